@@ -1,0 +1,1 @@
+"""The indexed cluster, its ledger of resources and devices, and the scheduling checks."""

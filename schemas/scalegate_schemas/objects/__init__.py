@@ -1,0 +1,1 @@
+"""The fields of Kubernetes objects that scalegate reads. Other fields are ignored."""

@@ -1,0 +1,94 @@
+"""Node groups, provisioning requests, and where Cluster Autoscaler writes about itself."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from scalegate_schemas.objects.devices import SliceSpec
+from scalegate_schemas.objects.meta import ClusterObject, Conditions, Count, Labels, Model, Object, ResourceList, Time
+from scalegate_schemas.objects.nodes import Taint
+from scalegate_schemas.objects.pods import Named
+from scalegate_schemas.objects.selectors import LabelSelector
+
+MOST_REPLICAS = 150_000
+
+
+class NodeTemplate(Model):
+    """What a new node of the group will look like."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    labels: Labels = Field(default_factory=dict, description="Its labels.")
+    taints: tuple[Taint, ...] = Field((), description="The taints that it keeps once it has started.")
+    allocatable: ResourceList = Field(default_factory=dict, description="Its allocatable resources.")
+    slices: tuple[SliceSpec, ...] = Field((), description="The specs of its ResourceSlices, without nodeName.")
+
+
+class NodeGroupSpec(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    selector: LabelSelector = Field(description="Selects the group's nodes.")
+    min_size: Count | None = Field(None, description="The autoscaler keeps at least this many nodes.")
+    max_size: Count | None = Field(None, description="The autoscaler adds no node past this many.")
+    template: NodeTemplate | None = None
+
+
+class NodeGroup(ClusterObject):
+    """Tells scalegate what only the cloud provider knows about a group of nodes."""
+
+    kind: str = "NodeGroup"
+    spec: NodeGroupSpec
+
+
+class PodSet(Model):
+    pod_template_ref: Named
+    count: int = Field(ge=1, le=MOST_REPLICAS)
+
+
+class ProvisioningSpec(Model):
+    provisioning_class_name: str = ""
+    parameters: Labels = Field(default_factory=dict)
+    pod_sets: tuple[PodSet, ...] = Field(min_length=1, max_length=32)
+
+
+class ProvisioningRequest(Object):
+    kind: str = "ProvisioningRequest"
+    spec: ProvisioningSpec
+    status: Conditions = Field(default_factory=Conditions)
+
+
+class ConfigMap(Object):
+    kind: str = "ConfigMap"
+    data: dict[str, Any] = Field(default_factory=dict)
+
+
+class EventTarget(Model):
+    kind: str = ""
+    namespace: str = ""
+    name: str = ""
+
+
+class EventSeries(Model):
+    count: Count = 1
+    last_observed_time: Time | None = None
+
+
+class Event(Object):
+    kind: str = "Event"
+    involved_object: EventTarget = Field(default_factory=EventTarget)
+    reason: str = ""
+    message: str = ""
+    count: Count = 1
+    last_timestamp: Time | None = None
+    series: EventSeries | None = None
+
+    @classmethod
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
+        # events.k8s.io serves the same events under other field names.
+        renamed = {
+            "regarding": "involvedObject",
+            "note": "message",
+            "deprecatedCount": "count",
+            "deprecatedLastTimestamp": "lastTimestamp",
+        }
+        return {renamed.get(key, key): value for key, value in data.items()}

@@ -1,0 +1,55 @@
+"""Every kind that scalegate reads."""
+
+from typing import NamedTuple
+
+from scalegate_schemas.objects import autoscaling, classes, devices, meta, nodes, pods, storage, workloads
+
+
+class Kind(NamedTuple):
+    group: str
+    name: str
+    plural: str
+    model: type[meta.Object]
+
+
+_ALL = (
+    Kind("", "Node", "nodes", nodes.Node),
+    Kind("", "Pod", "pods", pods.Pod),
+    Kind("", "Namespace", "namespaces", meta.Namespace),
+    Kind("policy", "PodDisruptionBudget", "poddisruptionbudgets", workloads.Budget),
+    Kind("apps", "Deployment", "deployments", workloads.Workload),
+    Kind("apps", "ReplicaSet", "replicasets", workloads.Workload),
+    Kind("apps", "StatefulSet", "statefulsets", workloads.Workload),
+    Kind("apps", "DaemonSet", "daemonsets", workloads.Workload),
+    Kind("", "ReplicationController", "replicationcontrollers", workloads.Workload),
+    Kind("batch", "Job", "jobs", workloads.Workload),
+    Kind("batch", "CronJob", "cronjobs", workloads.Workload),
+    Kind("argoproj.io", "Rollout", "rollouts", workloads.Workload),
+    Kind("autoscaling", "HorizontalPodAutoscaler", "horizontalpodautoscalers", workloads.HorizontalPodAutoscaler),
+    Kind("keda.sh", "ScaledObject", "scaledobjects", workloads.ScaledObject),
+    Kind("", "PersistentVolumeClaim", "persistentvolumeclaims", storage.VolumeClaim),
+    Kind("", "PersistentVolume", "persistentvolumes", storage.PersistentVolume),
+    Kind("storage.k8s.io", "StorageClass", "storageclasses", storage.StorageClass),
+    Kind("storage.k8s.io", "CSINode", "csinodes", storage.CsiNode),
+    Kind("storage.k8s.io", "CSIDriver", "csidrivers", storage.CsiDriver),
+    Kind("storage.k8s.io", "VolumeAttachment", "volumeattachments", storage.VolumeAttachment),
+    Kind("resource.k8s.io", "DeviceClass", "deviceclasses", devices.DeviceClass),
+    Kind("resource.k8s.io", "ResourceSlice", "resourceslices", devices.ResourceSlice),
+    Kind("resource.k8s.io", "ResourceClaim", "resourceclaims", devices.ResourceClaim),
+    Kind("resource.k8s.io", "ResourceClaimTemplate", "resourceclaimtemplates", devices.ResourceClaimTemplate),
+    Kind("resource.k8s.io", "DeviceTaintRule", "devicetaintrules", devices.DeviceTaintRule),
+    Kind("scheduling.k8s.io", "PriorityClass", "priorityclasses", classes.PriorityClass),
+    Kind("node.k8s.io", "RuntimeClass", "runtimeclasses", classes.RuntimeClass),
+    Kind("", "PodTemplate", "podtemplates", pods.PodTemplate),
+    Kind("autoscaling.x-k8s.io", "ProvisioningRequest", "provisioningrequests", autoscaling.ProvisioningRequest),
+    Kind("", "ConfigMap", "configmaps", autoscaling.ConfigMap),
+    Kind("", "Event", "events", autoscaling.Event),
+    Kind("scalegate", "NodeGroup", "nodegroups", autoscaling.NodeGroup),
+)
+KINDS = {kind.name: kind for kind in _ALL}
+
+
+def find_kind(api_version: str, name: str) -> Kind | None:
+    """A custom resource that shares a built-in kind's name, such as Volcano's Job, is not that kind."""
+    kind, group = KINDS.get(name), api_version.rpartition("/")[0]
+    return kind if kind and (group in (kind.group, "events.k8s.io") or not api_version) else None

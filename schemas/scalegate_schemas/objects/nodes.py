@@ -1,0 +1,51 @@
+"""Nodes, their taints, and the tolerations that answer them."""
+
+from functools import cached_property
+from typing import Any
+
+from pydantic import Field
+
+from scalegate_schemas.objects.meta import Amounts, ClusterObject, Conditions, Model, ResourceList, Time, amounts
+
+
+class Taint(Model):
+    key: str
+    value: str = ""
+    effect: str = ""
+    time_added: Time | None = None
+
+
+class Toleration(Model):
+    key: str = ""
+    operator: str = "Equal"
+    value: str = ""
+    effect: str = ""
+
+    def tolerates(self, taint: Taint) -> bool:
+        if self.effect not in ("", taint.effect) or self.key not in ("", taint.key):
+            return False
+        return self.operator == "Exists" or (self.operator in ("", "Equal") and self.value == taint.value)
+
+
+class NodeSpec(Model):
+    unschedulable: bool = False
+    taints: tuple[Taint, ...] = ()
+    provider_id: str = Field("", alias="providerID")
+
+
+class NodeStatus(Conditions):
+    allocatable: ResourceList = Field(default_factory=dict)
+
+    @classmethod
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return {"allocatable": data.get("capacity", {}), **data}
+
+
+class Node(ClusterObject):
+    kind: str = "Node"
+    spec: NodeSpec = Field(default_factory=NodeSpec)
+    status: NodeStatus = Field(default_factory=NodeStatus)
+
+    @cached_property
+    def allocatable(self) -> Amounts:
+        return amounts(self.status.allocatable)

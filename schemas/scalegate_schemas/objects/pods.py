@@ -1,0 +1,222 @@
+"""Pods and pod templates."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasPath, Field
+
+from scalegate_schemas.objects.meta import (
+    Amounts,
+    Conditions,
+    Int32,
+    Labels,
+    Metadata,
+    Model,
+    Object,
+    ResourceList,
+    amounts,
+)
+from scalegate_schemas.objects.nodes import Taint, Toleration
+from scalegate_schemas.objects.selectors import LabelSelector, NodeSelector
+
+# Volumes that the kubelet makes from the API or an image, which tie a pod to no node.
+PORTABLE_VOLUMES = frozenset({"configMap", "secret", "projected", "downwardAPI", "image"})
+
+
+class Resources(Model):
+    requests: ResourceList = Field(default_factory=dict)
+    limits: ResourceList = Field(default_factory=dict)
+
+    @property
+    def wanted(self) -> Counter[str]:
+        """A limit stands in for a missing request, as the API server defaults it."""
+        return Counter({**self.limits, **self.requests})
+
+
+class Port(Model):
+    container_port: int = 0
+    host_port: int = 0
+    host_ip: str = Field("", alias="hostIP")
+    protocol: str = "TCP"
+
+
+class Container(Model):
+    name: str = ""
+    image: str = ""
+    command: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    resources: Resources = Field(default_factory=Resources)
+    ports: tuple[Port, ...] = ()
+    restart_policy: str = ""
+
+
+class Volume(Model):
+    name: str = ""
+    source: str = Field(description="The key that gives the volume's type, such as emptyDir.")
+    medium: str = ""
+    claim_name: str = ""
+
+    @classmethod
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
+        # The API server turns a volume with no source into an emptyDir.
+        source = min(data.keys() - {"name"}, default="emptyDir")
+        settings = data.get(source, {})
+        if not isinstance(settings, dict):
+            raise ValueError(f"{source} must be a mapping")
+        read = {key: settings[key] for key in ("medium", "claimName") if settings.get(key) is not None}
+        return {"name": data.get("name", ""), "source": source, **read}
+
+    @property
+    def local(self) -> bool:
+        return self.source == "hostPath" or (self.source == "emptyDir" and self.medium != "Memory")
+
+
+class AffinityTerm(Model):
+    label_selector: LabelSelector | None = None
+    topology_key: str
+    namespaces: tuple[str, ...] = ()
+    namespace_selector: LabelSelector | None = None
+    match_label_keys: tuple[str, ...] = ()
+    mismatch_label_keys: tuple[str, ...] = ()
+
+
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+class Affinity(Model):
+    """The required terms alone: preferences never rule a node out."""
+
+    node: NodeSelector | None = Field(None, validation_alias=AliasPath("nodeAffinity", _REQUIRED))
+    near: tuple[AffinityTerm, ...] | None = Field(None, validation_alias=AliasPath("podAffinity", _REQUIRED))
+    apart: tuple[AffinityTerm, ...] | None = Field(None, validation_alias=AliasPath("podAntiAffinity", _REQUIRED))
+
+
+class Spread(Model):
+    max_skew: Int32
+    topology_key: str
+    when_unsatisfiable: Literal["DoNotSchedule", "ScheduleAnyway"]
+    label_selector: LabelSelector | None = None
+    min_domains: Int32 = 1
+    match_label_keys: tuple[str, ...] = ()
+    node_affinity_policy: Literal["Honor", "Ignore"] = "Honor"
+    node_taints_policy: Literal["Honor", "Ignore"] = "Ignore"
+
+
+class Named(Model):
+    name: str
+
+
+class PodClaim(Model):
+    name: str
+    resource_claim_name: str = ""
+    resource_claim_template_name: str = ""
+
+
+class PodSpec(Model):
+    """Pods with equal specs share one instance, so what is derived from a spec is worked out once."""
+
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+    resources: Resources | None = None
+    overhead: ResourceList = Field(default_factory=dict)
+    volumes: tuple[Volume, ...] = ()
+    node_name: str = Field("", description="Set in a template alone. A bound pod's node is `Pod.node`.")
+    node_selector: Labels = Field(default_factory=dict)
+    affinity: Affinity = Field(default_factory=Affinity)
+    tolerations: tuple[Toleration, ...] = ()
+    topology_spread_constraints: tuple[Spread, ...] = ()
+    scheduling_gates: tuple[Named, ...] = ()
+    resource_claims: tuple[PodClaim, ...] = ()
+    scheduler_name: str = "default-scheduler"
+    runtime_class_name: str = ""
+    host_network: bool = False
+    priority: Int32 | None = None
+    priority_class_name: str = ""
+    termination_grace_period_seconds: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 30
+
+    @cached_property
+    def requests(self) -> Amounts:
+        """What the scheduler reserves for the pod, its place in the node's pod count included."""
+        sidecars: Counter[str] = Counter()
+        starting: Counter[str] = Counter()
+        for container in self.init_containers:
+            if container.restart_policy == "Always":
+                sidecars += container.resources.wanted
+            else:
+                starting |= sidecars + container.resources.wanted
+        total = sum((container.resources.wanted for container in self.containers), sidecars) | starting
+        if self.resources:
+            self._apply_pod_level(self.resources, total)
+        return {**amounts(total + Counter(self.overhead)), "pods": 1}
+
+    def _apply_pod_level(self, resources: Resources, total: Counter[str]) -> None:
+        stated = {name for each in (*self.containers, *self.init_containers) for name in each.resources.wanted}
+        for name, wanted in resources.wanted.items():
+            huge_pages = name.startswith("hugepages-")
+            # A pod-level limit gives way to the containers' own requests, except for huge pages.
+            if huge_pages or (name in ("cpu", "memory") and (name in resources.requests or name not in stated)):
+                total[name] = wanted
+
+    @cached_property
+    def host_ports(self) -> tuple[tuple[str, int, str], ...]:
+        """Protocol, port and address of each port that the pod holds on its node."""
+        sidecars = [container for container in self.init_containers if container.restart_policy == "Always"]
+        return tuple(
+            (port.protocol or "TCP", number, port.host_ip or "0.0.0.0")
+            for container in (*sidecars, *self.containers)
+            for port in container.ports
+            if (number := port.host_port or (port.container_port if self.host_network else 0)) > 0
+        )
+
+    def tolerates(self, taint: Taint) -> bool:
+        return any(toleration.tolerates(taint) for toleration in self.tolerations)
+
+
+class PodStatus(Model):
+    phase: str = "Pending"
+    ready: bool = False
+    nominated_node_name: str = ""
+    resource_claim_statuses: tuple[PodClaim, ...] = ()
+    resizing: bool = Field(False, description="The kubelet may hold other amounts than the spec asks for.")
+
+    @classmethod
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if "conditions" not in data:
+            return data
+        status = Conditions.model_validate(data)
+        resizing = status.holds("PodResizePending") or status.holds("PodResizeInProgress")
+        return {**data, "ready": status.holds("Ready"), "resizing": resizing}
+
+
+class Pod(Object):
+    kind: str = "Pod"
+    node: str = Field("", description="spec.nodeName, kept out of the spec so that replicas can share theirs.")
+    spec: PodSpec
+    status: PodStatus = Field(default_factory=PodStatus)
+
+    @classmethod
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
+        spec = data.get("spec")
+        if isinstance(spec, dict) and spec.get("nodeName"):
+            return {**data, "node": spec["nodeName"], "spec": {**spec, "nodeName": None}}
+        return data
+
+    @property
+    def finished(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")
+
+
+class Template(Model):
+    metadata: Metadata = Field(default_factory=Metadata)
+    spec: PodSpec = Field(default_factory=PodSpec)
+
+    def pod(self, namespace: str, name: str, **metadata: Any) -> Pod:
+        """An unbound pod made from this template."""
+        made = self.metadata.model_copy(update={"name": name, "namespace": namespace, "uid": "", **metadata})
+        return Pod(metadata=made, spec=self.spec)
+
+
+class PodTemplate(Object):
+    kind: str = "PodTemplate"
+    template: Template

@@ -1,0 +1,87 @@
+"""Controllers, and the objects that set or protect their replica counts."""
+
+from typing import Annotated, Any
+
+from pydantic import AliasPath, Field, StrictInt, StringConstraints
+
+from scalegate_schemas.objects.meta import Count, Int32, Model, Object
+from scalegate_schemas.objects.pods import Template
+from scalegate_schemas.objects.selectors import LabelSelector
+
+CountOrPercent = Annotated[StrictInt, Field(ge=0)] | Annotated[str, StringConstraints(pattern=r"^[0-9]{1,3}%$")]
+
+
+class Reference(Model):
+    api_version: str = ""
+    kind: str = "Deployment"
+    name: str
+
+
+class WorkloadSpec(Model):
+    replicas: Count | None = None
+    parallelism: Count | None = None
+    completions: Count | None = None
+    suspend: bool = False
+    template: Template | None = None
+    workload_ref: Reference | None = None
+    volume_claim_templates: tuple[dict[str, Any], ...] = ()
+
+    @classmethod
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
+        job = data.get("jobTemplate")
+        return job["spec"] if isinstance(job, dict) and isinstance(job.get("spec"), dict) else data
+
+
+class Workload(Object):
+    """Any controller with a pod template. A CronJob's spec is that of its Jobs."""
+
+    spec: WorkloadSpec = Field(default_factory=WorkloadSpec)
+
+    @property
+    def replicas(self) -> int:
+        """How many pods run at once."""
+        stated = self.spec.parallelism if self.kind in ("Job", "CronJob") else self.spec.replicas
+        wanted = 1 if stated is None else stated
+        return wanted if self.spec.completions is None else min(wanted, self.spec.completions)
+
+
+class BudgetSpec(Model):
+    selector: LabelSelector | None = None
+    min_available: CountOrPercent | None = None
+    max_unavailable: CountOrPercent | None = None
+    unhealthy_pod_eviction_policy: str = "IfHealthyBudget"
+
+
+class BudgetStatus(Model):
+    disruptions_allowed: Int32 = 0
+    current_healthy: Int32 = 0
+    desired_healthy: Int32 = 0
+    expected_pods: Int32 = 0
+
+
+class Budget(Object):
+    kind: str = "PodDisruptionBudget"
+    spec: BudgetSpec = Field(default_factory=BudgetSpec)
+    status: BudgetStatus | None = None
+
+    @classmethod
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return {**data, "status": data.get("status") or None}
+
+    @property
+    def selector(self) -> LabelSelector | None:
+        """In policy/v1 an empty selector selects the whole namespace; in v1beta1 it selected nothing."""
+        selector = self.spec.selector
+        return None if selector and not selector.requirements and self.api_version == "policy/v1beta1" else selector
+
+
+class HorizontalPodAutoscaler(Object):
+    kind: str = "HorizontalPodAutoscaler"
+    target: Reference = Field(validation_alias=AliasPath("spec", "scaleTargetRef"))
+    minimum: Count | None = Field(None, validation_alias=AliasPath("spec", "minReplicas"))
+
+
+class ScaledObject(Object):
+    kind: str = "ScaledObject"
+    target: Reference = Field(validation_alias=AliasPath("spec", "scaleTargetRef"))
+    minimum: Count | None = Field(None, validation_alias=AliasPath("spec", "minReplicaCount"))

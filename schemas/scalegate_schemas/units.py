@@ -1,0 +1,60 @@
+"""Kubernetes quantities and Go durations."""
+
+import math
+import re
+from fractions import Fraction
+from functools import lru_cache
+from typing import Annotated
+
+from pydantic import BeforeValidator, WithJsonSchema
+
+NANO = 10**9
+MILLI = 10**6
+_LARGEST = 2**63 - 1
+
+_QUANTITY = re.compile(
+    r"([+-]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40}))(?:[eE]([+-]?\d{1,3})|([KMGTPE]i|[numkMGTPE]|))", re.A
+)
+_SUFFIXES = {
+    **{name: Fraction(1000) ** power for power, name in enumerate([*"num", "", *"kMGTPE"], start=-3)},
+    **{f"{name}i": Fraction(1024) ** power for power, name in enumerate("KMGTPE", start=1)},
+}
+
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
+_DURATION_PART = re.compile(r"(\d{1,18}(?:\.\d{0,18})?|\.\d{1,18})(ns|us|µs|ms|s|m|h)", re.A)
+_DURATION = re.compile(rf"(?:{_DURATION_PART.pattern})+|0", re.A)
+
+
+def parse_quantity(value: object) -> int:
+    """A quantity in billionths, the finest that Kubernetes keeps. Like Kubernetes, it rounds away from zero."""
+    return _nanos(str(value).strip())
+
+
+@lru_cache(maxsize=4096)
+def _nanos(text: str) -> int:
+    match = _QUANTITY.fullmatch(text)
+    if not match:
+        raise ValueError(f"{text[:40]!r} is not a quantity such as 500m, 2 or 16Gi")
+    number, exponent, suffix = match.groups()
+    exact = Fraction(number) * (Fraction(10) ** int(exponent) if exponent else _SUFFIXES[suffix])
+    size = math.ceil(min(abs(exact), Fraction(_LARGEST)) * NANO)
+    return -size if exact < 0 else size
+
+
+def parse_duration(value: object) -> float:
+    """A duration in seconds."""
+    text = str(value).strip()
+    if not _DURATION.fullmatch(text):
+        raise ValueError(f"{text[:40]!r} is not a duration such as 90s, 15m or 1h30m")
+    return sum((float(number) * _SECONDS[unit] for number, unit in _DURATION_PART.findall(text)), 0.0)
+
+
+def format_duration(seconds: float) -> str:
+    """Go's notation, to the second, which `parse_duration` reads back."""
+    minutes, second = divmod(round(abs(seconds)), 60)
+    hour, minute = divmod(minutes, 60)
+    text = "".join(f"{count}{unit}" for count, unit in ((hour, "h"), (minute, "m"), (second, "s")) if count)
+    return ("-" if seconds < 0 else "") + text if text else "0s"
+
+
+Quantity = Annotated[int, BeforeValidator(parse_quantity), WithJsonSchema({"type": ["string", "number"]})]
