@@ -1,0 +1,71 @@
+"""What a claim asks for, in a form that equal claims share."""
+
+from typing import NamedTuple
+
+from scalegate.snapshot.cluster import Cluster
+from scalegate_schemas.objects.devices import DeviceClaim, DeviceClass, ExactRequest
+from scalegate_schemas.objects.nodes import Toleration
+
+MOST_DEVICES_PER_CLAIM = 32
+
+
+class Want(NamedTuple):
+    """All that decides whether a free device will do."""
+
+    selectors: tuple[str, ...]
+    tolerations: tuple[Toleration, ...]
+    capacity: tuple[tuple[str, int], ...]
+
+
+class Constraint(NamedTuple):
+    position: int
+    attribute: str
+    distinct: bool
+
+
+class Option(NamedTuple):
+    """One way to meet a request. An amount of None asks for all the devices that match."""
+
+    want: Want
+    amount: int | None
+    admin: bool
+    constraints: tuple[Constraint, ...]
+
+
+Request = tuple[Option, ...]
+"""In order of preference."""
+
+Shape = tuple[Request, ...]
+
+
+class MissingClassError(LookupError):
+    """A request names a DeviceClass that the cluster doesn't have."""
+
+
+def shape_of(claim: DeviceClaim, cluster: Cluster) -> Shape:
+    return tuple(
+        tuple(
+            _option(claim, request.name, exact, cluster)
+            for exact in ((request.exactly,) if request.exactly else request.first_available)
+        )
+        for request in claim.requests
+    )
+
+
+def fewest_devices(shape: Shape) -> int:
+    return sum(min(option.amount or 0 for option in request) for request in shape)
+
+
+def _option(claim: DeviceClaim, request_name: str, exact: ExactRequest, cluster: Cluster) -> Option:
+    device_class = cluster.get(DeviceClass, exact.device_class_name)
+    if device_class is None:
+        raise MissingClassError(exact.device_class_name)
+    selectors = tuple(selector.expression for selector in (*device_class.spec.selectors, *exact.selectors))
+    names = {request_name, f"{request_name}/{exact.name}"}
+    constraints = tuple(
+        Constraint(position, each.match_attribute or each.distinct_attribute, bool(each.distinct_attribute))
+        for position, each in enumerate(claim.constraints)
+        if not each.requests or not names.isdisjoint(each.requests)
+    )
+    want = Want(selectors, exact.tolerations, tuple(sorted((exact.capacity or {}).items())))
+    return Option(want, None if exact.allocation_mode == "All" else exact.count, exact.admin_access, constraints)
