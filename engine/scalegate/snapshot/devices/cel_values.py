@@ -1,6 +1,7 @@
 """Quantities and versions for CEL.
 
 The library has no opaque types, so each travels as tagged bytes whose order and equality are those of the value.
+It cuts bytes short at a zero, so numbers are written in hexadecimal.
 """
 
 import re
@@ -8,8 +9,7 @@ import re
 from scalegate_schemas.units import NANO, parse_quantity
 
 _QUANTITY, _VERSION = b"q", b"v"
-_QUANTITY_BYTES = 16
-_QUANTITY_ZERO = 2 ** (8 * _QUANTITY_BYTES - 1)
+_QUANTITY_ZERO = 1 << 127
 
 _NUMBER = r"(?:0|[1-9]\d*)"
 _LABEL = rf"(?:{_NUMBER}|\d*[A-Za-z-][0-9A-Za-z-]*)"
@@ -21,7 +21,7 @@ _LOOSE_SEMVER = re.compile(r"v?(\d+)(?:\.(\d+)(?:\.(\d+)([-+].*)?)?)?", re.A)
 
 
 def from_nanos(nanos: int) -> bytes:
-    return _QUANTITY + (nanos + _QUANTITY_ZERO).to_bytes(_QUANTITY_BYTES)
+    return _QUANTITY + (nanos + _QUANTITY_ZERO).to_bytes(16).hex().encode()
 
 
 def quantity(text: str) -> bytes:
@@ -33,7 +33,7 @@ def nanos_of(value: bytes | int) -> int:
         return value * NANO
     if value[:1] != _QUANTITY:
         raise ValueError("not a quantity")
-    return int.from_bytes(value[1:]) - _QUANTITY_ZERO
+    return int(value[1:], 16) - _QUANTITY_ZERO
 
 
 def add(left: bytes, right: bytes | int) -> bytes:
@@ -61,19 +61,23 @@ def semver(text: str, normalize: bool = False) -> bytes:
     match = _SEMVER.fullmatch(text)
     if not match:
         raise ValueError(f"{text!r} is not a semantic version")
-    release = b"".join(int(part).to_bytes(8) for part in match.groups()[:3])
+    release = b"".join(_digits(part) for part in match.groups()[:3])
     # Numeric labels sort before words, and any pre-release before the release. Build metadata has no rank.
     labels = [
-        b"\1" + int(label).to_bytes(8) if label.isdigit() else b"\2" + label.encode() + b"\0"
+        b"#" + _digits(label) if label.isdigit() else b"$" + label.encode() + b" "
         for label in (match[4].split(".") if match[4] else ())
     ]
-    return _VERSION + release + (b"".join(labels) or b"\3")
+    return _VERSION + release + (b"".join(labels) or b"~")
+
+
+def _digits(number: str) -> bytes:
+    return int(number).to_bytes(8).hex().encode()
 
 
 def version_part(value: bytes, position: int) -> int:
     if value[:1] != _VERSION:
         raise ValueError("not a version")
-    return int.from_bytes(value[1 + 8 * position : 9 + 8 * position])
+    return int(value[1 + 16 * position : 17 + 16 * position], 16)
 
 
 def compare(left: bytes, right: bytes) -> int:

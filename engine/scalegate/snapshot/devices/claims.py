@@ -49,7 +49,7 @@ class ClaimRef(NamedTuple):
 
 class _RefusedError(Exception):
     def __init__(self, cause: str, text: str) -> None:
-        self.refusal = Refusal(cause, text)
+        self.refusal = Refusal(cause, f"of no use {text}")
 
 
 class Claims:
@@ -112,7 +112,7 @@ class Claims:
                 numbered[ref.subject] = self._shape(asked)
                 continue
             if len(holding.consumers) >= MOST_CONSUMERS and pod.name not in holding.consumers:
-                raise _RefusedError("ClaimInUse", f"resource claim {ref.source} already has {MOST_CONSUMERS} consumers")
+                raise _RefusedError("ClaimInUse", f"while the claim {ref.source} has {MOST_CONSUMERS} consumers")
             allocated.append(ref.subject)
             pins += holding.pins
         return DeviceDemand(
@@ -128,9 +128,9 @@ class Claims:
         if claim is None:
             raise self._missing("ResourceClaim", pod.namespace, ref.source)
         if claim.metadata.deletion_timestamp:
-            raise _RefusedError("ResourceClaimDeleted", f"resource claim {claim.name} is being deleted")
+            raise _RefusedError("ResourceClaimDeleted", f"while the claim {claim.name} is being deleted")
         if ref.from_template and not _owns(pod, claim):
-            raise _RefusedError("ResourceClaimNotOwned", f"resource claim {claim.name} was made for another pod")
+            raise _RefusedError("ResourceClaimNotOwned", f"as the claim {claim.name} was made for another pod")
         return claim.spec.devices
 
     def _template(self, pod: Pod, ref: ClaimRef) -> DeviceClaim:
@@ -147,14 +147,14 @@ class Claims:
             except MissingClassError as error:
                 raise self._missing("DeviceClass", "", error.args[0]) from None
             if fewest_devices(shape) > MOST_DEVICES_PER_CLAIM:
-                raise _RefusedError("ClaimTooLarge", f"a claim asks for more than {MOST_DEVICES_PER_CLAIM} devices")
+                raise _RefusedError("ClaimTooLarge", f"as a claim asks for more than {MOST_DEVICES_PER_CLAIM} devices")
             self._shapes[id(asked)] = self._numbered.setdefault(shape, (len(self._numbered), shape))
         return self._shapes[id(asked)]
 
     def _missing(self, kind: str, namespace: str, name: str) -> Exception:
         if (kind, namespace, name) in self._gaps:
             return UndecidedError("MalformedObject", f"{subject(kind, namespace, name)} could not be read")
-        return _RefusedError(f"{kind}NotFound", f"{kind} {name} doesn't exist")
+        return _RefusedError(f"{kind}NotFound", f"without the {kind} {name}")
 
 
 def _owns(pod: Pod, claim: ResourceClaim) -> bool:

@@ -24,8 +24,8 @@ from scalegate_schemas.objects.devices import DeviceClass, ResourceClaim, Resour
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.selectors import NodeExpression, NodeSelector, NodeSelectorTerm
 
-NO_DEVICES = Refusal("InsufficientDevices", "cannot allocate all claims")
-CLAIM_ELSEWHERE = Refusal("ClaimAllocatedElsewhere", "a claim is allocated on other nodes")
+NO_DEVICES = Refusal("InsufficientDevices", "without the devices that it claims")
+CLAIM_ELSEWHERE = Refusal("ClaimAllocatedElsewhere", "out of reach of the devices that its claim already holds")
 
 _NO_DEMAND = DeviceDemand()
 _REMEMBERED_DEMANDS = 256

@@ -207,7 +207,7 @@ class _Meters:
         return Move(index, draws, first_use=((device, 1), *device.counters))
 
     def _slots(self, need: _Need, device: Device) -> Iterator[Hashable]:
-        """Admin access ignores other claims, but closes the device to the rest of its own and to the pod's later ones."""
+        """Admin access ignores other claims, but closes the device to its own and to the pod's later ones."""
         if need.option.admin:
             yield device, need.claim
         else:
