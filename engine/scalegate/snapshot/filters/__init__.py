@@ -1,0 +1,31 @@
+"""The filters of kube-scheduler's default profile.
+
+A filter is a function of a pod and a snapshot. It yields a `Check` for each condition that the pod sets,
+and a sentence for each constraint that it can't evaluate.
+"""
+
+from scalegate.snapshot.filters import affinity, placement, resources, spread, volumes
+from scalegate.snapshot.filters.check import Check, Filter
+
+# In the scheduler's order, since a node is counted under the first filter that refuses it.
+FIXED: tuple[Filter, ...] = (
+    placement.scheduler,
+    placement.gates,
+    placement.cordons,
+    placement.node_name,
+    placement.taints,
+    placement.node_affinity,
+)
+"""These read only the pod's spec and the node table, so their results are shared."""
+
+CHANGING: tuple[Filter, ...] = (
+    resources.host_ports,
+    resources.room,
+    volumes.exclusive_claims,
+    volumes.attach_limits,
+    volumes.binding,
+    spread.topology_spread,
+    affinity.inter_pod,
+)
+
+__all__ = ["CHANGING", "FIXED", "Check", "Filter"]

@@ -1,0 +1,46 @@
+"""Inter-pod affinity and anti-affinity."""
+
+import numpy as np
+
+from scalegate.snapshot.census import Tally, affinity_query
+from scalegate.snapshot.filters.check import Check, Checks
+from scalegate.snapshot.ledger import Snapshot
+from scalegate.snapshot.nodes import Mask, NodeTable
+from scalegate_schemas.objects.pods import AffinityTerm, Pod
+
+
+def inter_pod(pod: Pod, snapshot: Snapshot) -> Checks:
+    census, table, affinity = snapshot.census, snapshot.table, pod.spec.affinity
+    queries = []
+    if affinity.near:
+        queries.append(affinity_query(pod, affinity.near))
+        yield Check(_near(pod, affinity.near, snapshot), "PodAffinity", "away from the pods that it must be near")
+    for term in affinity.apart or ():
+        queries.append(affinity_query(pod, [term]))
+        beside = _sharing_a_domain(census.tally(queries[-1]), term.topology_key, table)
+        yield Check(~beside, "PodAntiAffinity", "beside a pod that it must avoid")
+    for query, topology_key, holders in snapshot.footprint(pod).entry.repulsions:
+        queries.append(query)
+        beside = _sharing_a_domain(holders, topology_key, table)
+        yield Check(~beside, "ExistingPodAntiAffinity", "beside a pod that must avoid it")
+    if "Namespace" not in snapshot.cluster.listed and any(s.selector for query in queries for s in query.scopes):
+        yield "a namespaceSelector, as the input holds no Namespaces"
+
+
+def _near(pod: Pod, terms: tuple[AffinityTerm, ...], snapshot: Snapshot) -> Mask:
+    # The scheduler counts only pods that match every term, not each term by itself.
+    query, table = affinity_query(pod, terms), snapshot.table
+    beside = [_sharing_a_domain(snapshot.census.tally(query), term.topology_key, table) for term in terms]
+    if not np.any(beside) and snapshot.census.includes(query, pod):
+        # The first of a group of pods that attract each other may go to any domain.
+        beside = [table.domains(term.topology_key)[0] != 0 for term in terms]
+    passing: Mask = np.logical_and.reduce(beside)
+    return passing
+
+
+def _sharing_a_domain(tally: Tally, topology_key: str, table: NodeTable) -> Mask:
+    codes, values = table.domains(topology_key)
+    occupied = np.zeros(len(values), dtype=np.bool_)
+    occupied[codes[np.fromiter(tally, dtype=np.int64, count=len(tally))]] = True
+    occupied[0] = False
+    return occupied.take(codes)

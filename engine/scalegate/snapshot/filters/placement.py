@@ -1,0 +1,43 @@
+"""Where a pod asks to run, and where it is let in."""
+
+from scalegate.snapshot.filters.check import Check, Checks
+from scalegate.snapshot.ledger import Snapshot
+from scalegate.snapshot.nodes import Mask, NodeTable
+from scalegate_schemas.objects.nodes import Taint
+from scalegate_schemas.objects.pods import Pod, PodSpec
+from scalegate_schemas.objects.selectors import equal_to
+
+
+def scheduler(pod: Pod, snapshot: Snapshot) -> Checks:
+    if pod.spec.scheduler_name not in ("", "default-scheduler"):
+        yield f"the rules of its own scheduler, {pod.spec.scheduler_name}"
+
+
+def gates(pod: Pod, snapshot: Snapshot) -> Checks:
+    if names := ", ".join(gate.name for gate in pod.spec.scheduling_gates):
+        yield Check(snapshot.table.nowhere, "SchedulingGated", f"closed by the scheduling gate {names}")
+
+
+def cordons(pod: Pod, snapshot: Snapshot) -> Checks:
+    if not pod.spec.tolerates(Taint(key="node.kubernetes.io/unschedulable", effect="NoSchedule")):
+        yield Check(~snapshot.table.cordoned, "NodeUnschedulable", "cordoned")
+
+
+def node_name(pod: Pod, snapshot: Snapshot) -> Checks:
+    if pod.spec.node_name:
+        yield Check(snapshot.table.named([pod.spec.node_name]), "NodeName", "not the node that nodeName asks for")
+
+
+def taints(pod: Pod, snapshot: Snapshot) -> Checks:
+    for key, tainted in snapshot.table.untolerated(pod.spec.tolerations).items():
+        yield Check(~tainted, "UntoleratedTaint", f"with the untolerated taint {key}")
+
+
+def node_affinity(pod: Pod, snapshot: Snapshot) -> Checks:
+    if pod.spec.node_selector or pod.spec.affinity.node:
+        yield Check(selected_nodes(pod.spec, snapshot.table), "NodeAffinity", "outside its node selector or affinity")
+
+
+def selected_nodes(spec: PodSpec, table: NodeTable) -> Mask:
+    selected = table.labelled(equal_to(spec.node_selector))
+    return selected & table.selected(spec.affinity.node) if spec.affinity.node else selected

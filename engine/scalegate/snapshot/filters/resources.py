@@ -1,0 +1,27 @@
+"""What a node can run out of."""
+
+from scalegate.snapshot.filters.check import Check, Checks
+from scalegate.snapshot.ledger import Snapshot
+from scalegate_schemas.objects.pods import Pod
+
+
+def host_ports(pod: Pod, snapshot: Snapshot) -> Checks:
+    if pod.spec.host_ports:
+        taken = (
+            row
+            for protocol, port, wanted in pod.spec.host_ports
+            for address, users in snapshot.port_users[protocol, port].items()
+            if wanted == address or "0.0.0.0" in (wanted, address)
+            for row in users
+        )
+        yield Check(~snapshot.table.mask(taken), "HostPortTaken", "with its host port taken")
+
+
+def room(pod: Pod, snapshot: Snapshot) -> Checks:
+    for resource, amount in pod.spec.requests.items():
+        text = "at the pod limit" if resource == "pods" else f"short of {resource}"
+        yield Check(snapshot.free(resource) >= amount, "InsufficientResource", text)
+    if snapshot.resizing:
+        yield "the room held by pods that are being resized"
+    if any(gap.node for gap in snapshot.cluster.gaps):
+        yield "the room held by malformed objects"

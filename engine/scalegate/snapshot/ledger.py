@@ -1,0 +1,174 @@
+"""What every node holds, with fork and revert."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+import numpy as np
+
+from scalegate.snapshot.attachments import Attachment, attachments, claimed_volumes
+from scalegate.snapshot.census import Census, Entry, Tally, count_into
+from scalegate.snapshot.cluster import Cluster
+from scalegate.snapshot.devices import Allocation, DeviceLedger
+from scalegate.snapshot.journal import Fork, Journal
+from scalegate.snapshot.nodes import Column, Mask, NodeTable
+from scalegate_schemas.objects.devices import SliceSpec
+from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.storage import PersistentVolume, VolumeAttachment
+
+
+class Footprint(NamedTuple):
+    """All that a pod changes on a node, apart from its devices."""
+
+    pod: Pod
+    requests: tuple[tuple[str, int], ...]
+    entry: Entry
+    tallies: tuple[Tally, ...]
+    attachments: frozenset[Attachment]
+
+
+class NewNode(NamedTuple):
+    node: Node
+    slices: Sequence[SliceSpec] | None = None
+    """Its devices, all free. None keeps those that it has."""
+
+
+class Snapshot:
+    """Pods are told apart by identity, so two pods made from one template never collide."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.table = NodeTable(cluster.all(Node))
+        self.draining: Mask = self.table.nowhere
+        """Nodes that are being emptied. They are tainted, and still domains for topology spread."""
+        self.present: Mask = self.table.everywhere
+        """Nodes that have not been deleted."""
+        self.census = Census(cluster)
+        self.port_users: dict[tuple[str, int], dict[str, Tally]] = defaultdict(lambda: defaultdict(dict))
+        self.claim_users: dict[tuple[str, str], Tally] = defaultdict(dict)
+        self.attachment_users: dict[Attachment, Tally] = defaultdict(dict)
+        self.attached: dict[str, Tally] = defaultdict(dict)
+        """Per CSI driver, the distinct volumes on each node."""
+        self.resizing: Tally = {}
+        self._journal = Journal()
+        self.devices = DeviceLedger(cluster, self._journal)
+        self._free: dict[str, Column] = {}
+        self._footprints: dict[int, Footprint] = {}
+        self._rows: dict[int, int] = {}
+        self._pods: dict[int, dict[int, Pod]] = defaultdict(dict)
+        for pod in cluster.all(Pod):
+            if pod.node in self.table.row and not pod.finished:
+                self._move(self.footprint(pod), self.table.row[pod.node], 1)
+        for attachment in cluster.all(VolumeAttachment):
+            volume = cluster.get(PersistentVolume, attachment.spec.volume_name or "")
+            if volume and volume.spec.csi and attachment.spec.node_name in self.table.row:
+                held = Attachment(attachment.spec.attacher, volume.spec.csi.volume_handle)
+                self._attach(held, self.table.row[attachment.spec.node_name], 1)
+
+    def fork(self) -> AbstractContextManager[Fork]:
+        """Changes made inside the block are reverted at its end, unless the fork is kept."""
+        return self._journal.fork()
+
+    def free(self, resource: str) -> Column:
+        """Per node. It is negative where pods were added by force."""
+        if resource not in self._free:
+            self._free[resource] = self.table.allocatable(resource).copy()
+        return self._free[resource]
+
+    def pods_on(self, node: str) -> list[Pod]:
+        return sorted(self._pods[self.table.row[node]].values(), key=lambda pod: (pod.namespace, pod.name))
+
+    def node_of(self, pod: Pod) -> str | None:
+        row = self._rows.get(id(pod))
+        return None if row is None else self.table.names[row]
+
+    def add(self, pod: Pod, node: str, allocation: Allocation | None = None) -> None:
+        """Put a pod on a node, unchecked. It gets no devices but those of `allocation`."""
+        if id(pod) in self._rows:
+            raise ValueError(f"{pod.subject} is already on a node")
+        if allocation:
+            self.devices.take(pod, allocation)
+        footprint, row = self.footprint(pod), self.table.row[node]
+        self._move(footprint, row, 1)
+        self._journal.on_revert(self._move, footprint, row, -1)
+
+    def remove(self, pod: Pod) -> None:
+        footprint, row = self.footprint(pod), self._rows[id(pod)]
+        self._move(footprint, row, -1)
+        self._journal.on_revert(self._move, footprint, row, 1)
+        if pod.spec.resource_claims:
+            self.devices.release(pod)
+
+    def drain(self, node: str) -> None:
+        """Taint a node and take every pod off it."""
+        self._set("draining", self.draining | self.table.named([node]))
+        for pod in list(self._pods[self.table.row[node]].values()):
+            self.remove(pod)
+
+    def delete(self, node: str) -> None:
+        self.drain(node)
+        self._set("present", self.present & ~self.table.named([node]))
+
+    def put_nodes(self, new: Iterable[NewNode]) -> None:
+        """Replace nodes by name, keeping their pods, and add the others as the last rows. One call builds one table."""
+        nodes = dict(zip(self.table.names, self.table.nodes, strict=True))
+        for node, slices in new:
+            nodes[node.name] = node
+            if slices is not None:
+                self.devices.set_slices(node.name, slices)
+        self._journal.on_revert(self._use_table, self.table)
+        self._use_table(NodeTable(list(nodes.values())))
+
+    def widened(self, mask: Mask, fill: bool = False) -> Mask:
+        """A mask that was made for another table, cut or padded to fit this one."""
+        return np.concatenate([mask, np.full(len(self.table), fill)])[: len(self.table)]
+
+    def footprint(self, pod: Pod) -> Footprint:
+        footprint = self._footprints.get(id(pod))
+        if footprint is None:
+            spec = pod.spec
+            tallies = (
+                *(self.port_users[protocol, port][address] for protocol, port, address in spec.host_ports),
+                *(self.claim_users[pod.namespace, name] for _, name in claimed_volumes(pod)),
+                *([self.resizing] if pod.status.resizing else []),
+            )
+            footprint = self._footprints[id(pod)] = Footprint(
+                pod, tuple(spec.requests.items()), self.census.entry(pod), tallies, attachments(pod, self.cluster)
+            )
+        return footprint
+
+    def _move(self, footprint: Footprint, row: int, change: int) -> None:
+        pod, requests, entry, tallies, attached = footprint
+        if change > 0:
+            self._rows[id(pod)] = row
+            self._pods[row][id(pod)] = pod
+        else:
+            del self._rows[id(pod)], self._pods[row][id(pod)]
+        for resource, amount in requests:
+            self.free(resource)[row] -= change * amount
+        entry.count(row, change)
+        for tally in tallies:
+            count_into(tally, row, change)
+        for attachment in attached:
+            self._attach(attachment, row, change)
+
+    def _attach(self, attachment: Attachment, row: int, change: int) -> None:
+        users = self.attachment_users[attachment]
+        was_attached = row in users
+        count_into(users, row, change)
+        if was_attached != (row in users):
+            count_into(self.attached[attachment.driver], row, change)
+
+    def _set(self, name: str, mask: Mask) -> None:
+        self._journal.on_revert(setattr, self, name, getattr(self, name))
+        setattr(self, name, mask)
+
+    def _use_table(self, table: NodeTable) -> None:
+        shared = min(len(table), len(self.table))
+        for resource, free in self._free.items():
+            self._free[resource] = table.allocatable(resource).copy()
+            self._free[resource][:shared] -= (self.table.allocatable(resource) - free)[:shared]
+        self.table = table
+        self.draining, self.present = self.widened(self.draining), self.widened(self.present, fill=True)

@@ -1,0 +1,141 @@
+"""Runs the filters and the device allocator: where a pod could go, and where it goes first."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from scalegate.snapshot.devices import CLAIM_ELSEWHERE, NO_DEVICES, Allocation, DeviceDemand
+from scalegate.snapshot.filters import CHANGING, FIXED, Check, Filter
+from scalegate.snapshot.ledger import Snapshot
+from scalegate.snapshot.nodes import Mask, NodeTable
+from scalegate.snapshot.refusals import Refusal
+from scalegate_schemas.objects.pods import Pod, PodSpec
+
+_MOST_SHARED_SPECS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Feasibility:
+    nodes: list[str]
+    refusals: dict[Refusal, int]
+    """How many nodes each cause ruled out, the most first."""
+    unchecked: list[str]
+
+    def why_not(self) -> str:
+        causes = [f"{count} {'node' if count == 1 else 'nodes'} {why.text}" for why, count in self.refusals.items()]
+        return "; ".join(causes) or ("" if self.nodes else "there is no ready node to try")
+
+
+class Placement(NamedTuple):
+    pod: Pod
+    node: str
+    allocation: Allocation | None
+    unchecked: tuple[str, ...]
+
+
+class _Fixed(NamedTuple):
+    spec: PodSpec  # held so that its id is not reused
+    table: NodeTable
+    passing: Mask
+    unchecked: tuple[str, ...]
+
+
+class Scheduler:
+    """Both questions raise `UndecidedError` when the allocator can't answer."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.checks = 0
+        """How many times the filters have run."""
+        self._fixed: dict[int, _Fixed] = {}
+
+    def feasibility(self, pod: Pod, among: Mask) -> Feasibility:
+        self.checks += 1
+        snapshot, left = self.snapshot, among
+        refusals: Counter[Refusal] = Counter()
+        unchecked = []
+        for run in (*FIXED, *CHANGING):
+            entering = left
+            for check in run(pod, snapshot):
+                if isinstance(check, str):
+                    unchecked.append(check)
+                    continue
+                # Like the scheduler, count a node once for each resource that it lacks, and otherwise once.
+                judged = entering if check.cause == "InsufficientResource" else left
+                refusals[Refusal(check.cause, check.text)] += int(np.count_nonzero(judged & ~check.passing))
+                left = left & check.passing
+        demand = snapshot.devices.demand(pod)
+        if pod.spec.resource_claims:
+            left = snapshot.table.mask(row for row, _ in self._with_devices(demand, left, refusals))
+        ranked = dict(sorted((+refusals).items(), key=lambda entry: (-entry[1], entry[0])))
+        return Feasibility(snapshot.table.names_in(left), ranked, sorted({*unchecked, *demand.unchecked}))
+
+    def first_fit(self, pod: Pod, among: Mask) -> Placement | None:
+        """The first node, in the table's order, that passes every check. Nothing is changed."""
+        self.checks += 1
+        snapshot, fixed = self.snapshot, self._fixed_checks(pod)
+        left, unchecked = self._passing(pod, CHANGING, among & fixed.passing)
+        demand = snapshot.devices.demand(pod)
+        unchecked += fixed.unchecked + demand.unchecked
+        if pod.spec.resource_claims:
+            for row, allocation in self._with_devices(demand, left, Counter()):
+                return Placement(pod, snapshot.table.names[row], allocation, unchecked)
+        elif len(left) and left[row := left.argmax().item()]:
+            return Placement(pod, snapshot.table.names[row], None, unchecked)
+        return None
+
+    def place(self, pod: Pod, among: Mask) -> Placement | None:
+        """Add the pod where it first fits."""
+        if placement := self.first_fit(pod, among):
+            self.snapshot.add(pod, placement.node, placement.allocation)
+        return placement
+
+    def place_replicas(self, pods: Iterable[Pod], among: Mask) -> list[Placement]:
+        """Place equal pods until one doesn't fit, as the rest then can't either."""
+        placements = []
+        for pod in pods:
+            if not (placement := self.place(pod, among)):
+                break
+            placements.append(placement)
+        return placements
+
+    def likeness(self, pod: Pod) -> Hashable:
+        """Equal for pods that get the same answers while the snapshot stays as it is."""
+        own_volumes = pod.name if any(volume.source == "ephemeral" for volume in pod.spec.volumes) else None
+        labels = frozenset(pod.metadata.labels.items())
+        return id(pod.spec), pod.namespace, labels, own_volumes, self.snapshot.devices.demand(pod).key
+
+    def _fixed_checks(self, pod: Pod) -> _Fixed:
+        fixed, table = self._fixed.get(id(pod.spec)), self.snapshot.table
+        if fixed is None or fixed.table is not table:
+            if len(self._fixed) >= _MOST_SHARED_SPECS:
+                self._fixed.clear()
+            fixed = self._fixed[id(pod.spec)] = _Fixed(pod.spec, table, *self._passing(pod, FIXED, table.everywhere))
+        return fixed
+
+    def _passing(self, pod: Pod, filters: Iterable[Filter], left: Mask) -> tuple[Mask, tuple[str, ...]]:
+        unchecked: tuple[str, ...] = ()
+        for run in filters:
+            for check in run(pod, self.snapshot):
+                if isinstance(check, Check):
+                    left = left & check.passing
+                else:
+                    unchecked += (check,)
+        return left, unchecked
+
+    def _with_devices(
+        self, demand: DeviceDemand, among: Mask, refusals: Counter[Refusal]
+    ) -> Iterator[tuple[int, Allocation]]:
+        devices, table = self.snapshot.devices, self.snapshot.table
+        reachable, candidates = among & devices.pinned(demand, table), among & devices.candidates(demand, table)
+        refusals[demand.refusal or CLAIM_ELSEWHERE] += int(np.count_nonzero(among & ~reachable))
+        refusals[demand.refusal or NO_DEVICES] += int(np.count_nonzero(reachable & ~candidates))
+        for row in candidates.nonzero()[0].tolist():
+            outcome = devices.allocate(demand, table, row)
+            if isinstance(outcome, Refusal):
+                refusals[outcome] += 1
+            else:
+                yield row, outcome
