@@ -1,0 +1,13 @@
+"""Input past these limits is refused. docs/limits.md lists them."""
+
+INPUT_BYTES = 4 * 2**30
+POLICY_BYTES = 4 * 2**20
+NESTING = 100
+ALIAS_EXPANSION = 1_000_000
+"""Values that YAML aliases may add to one file."""
+RULES = 2_000
+RULE_ALTERNATIVES = 256
+"""Ways in which one rule can match, once `any` and `not` are multiplied out."""
+POLICY_ALTERNATIVES = 10_000
+RULE_CONDITIONS = 60
+CEL_CHARACTERS = 10_240

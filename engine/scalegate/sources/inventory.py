@@ -1,0 +1,128 @@
+"""Raw objects to typed ones, with an account of what could not be read."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import msgspec
+from pydantic import ValidationError
+
+from scalegate.errors import Place, describe_invalid
+from scalegate.sources.pods import PodDecoder
+from scalegate.sources.raw import Entry, Listing, RawObject, Skipped
+from scalegate_schemas.objects.kinds import Kind, find_kind
+from scalegate_schemas.objects.meta import Object, subject
+
+
+class Malformed(NamedTuple):
+    place: Place
+    cause: str
+    kind: str
+    namespace: str
+    name: str
+    node: str
+    """The node that it is on: empty for none, and * if even that can't be read."""
+
+    @property
+    def subject(self) -> str:
+        return subject(self.kind, self.namespace, self.name or "?")
+
+
+class _Head(msgspec.Struct, rename="camel", gc=False):
+    api_version: str | None = None
+    kind: str | None = None
+
+
+class Inventory:
+    """All that the sources hold. With `keep_raw` it also keeps each object's JSON, for `cel` conditions."""
+
+    def __init__(self, keep_raw: bool = False) -> None:
+        self.objects: dict[str, Object] = {}
+        """By subject."""
+        self.places: dict[str, Place] = {}
+        self.raw: dict[str, bytes] = {}
+        self.listed: set[str] = set()
+        self.malformed: list[Malformed] = []
+        self.skipped: list[Skipped] = []
+        """Documents that are no Kubernetes objects."""
+        self.others: list[RawObject] = []
+        """Objects of kinds that have no model."""
+        self.conflicts: set[str] = set()
+        """Subjects that appear twice, with different content."""
+        self._keep_raw = keep_raw
+        self._pods = PodDecoder()
+        self._head = msgspec.json.Decoder(_Head).decode
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if isinstance(entry, RawObject):
+                self._add_object(entry)
+            elif isinstance(entry, Listing):
+                self.listed.update(kind.name for kind in [find_kind(*entry)] if kind)
+            else:
+                self.skipped.append(entry)
+
+    def _add_object(self, raw: RawObject) -> None:
+        try:
+            head = self._head(raw.json)
+        except msgspec.ValidationError:
+            head = _Head()
+        version, name = head.api_version or raw.api_version, head.kind or raw.kind
+        if not name:
+            self.skipped.append(Skipped(raw.place, "not a Kubernetes object: it has no kind"))
+        elif kind := find_kind(version, name):
+            self.listed.add(kind.name)
+            if item := self._decoded(raw, kind, version):
+                self._keep(item, raw)
+        else:
+            self.others.append(RawObject(bytes(raw.json), raw.place, version, name))
+
+    def _decoded(self, raw: RawObject, kind: Kind, version: str) -> Object | None:
+        if kind.name == "Pod":
+            with suppress(ValueError, msgspec.MsgspecError):
+                if (pod := self._pods.decode(raw.json)).name:
+                    return pod
+        data = {}
+        try:
+            data = {**msgspec.json.decode(raw.json), "apiVersion": version, "kind": kind.name}
+            item = kind.model.model_validate(data)
+            if item.name:
+                return item
+            cause = "metadata.name is missing"
+        except ValidationError as error:
+            cause = "; ".join(map(describe_invalid, error.errors()[:3]))
+        except msgspec.MsgspecError as error:
+            cause = str(error)
+        namespace = (_text(data, "metadata", "namespace") or "default") if kind.model.namespaced else ""
+        name, node = _text(data, "metadata", "name"), _text(data, "spec", "nodeName")
+        if kind.name == "Pod" and not node and not _says_unbound(data):
+            node = "*"
+        self.malformed.append(Malformed(raw.place, cause, kind.name, namespace, name, node))
+        return None
+
+    def _keep(self, item: Object, raw: RawObject) -> None:
+        key = item.subject
+        if earlier := self.objects.get(key):
+            old, new = _content(earlier), _content(item)
+            if old != new:
+                self.conflicts.add(key)
+            if old >= new:
+                return
+        self.objects[key], self.places[key] = item, raw.place
+        if self._keep_raw:
+            self.raw[key] = bytes(raw.json)
+
+
+def _content(item: Object) -> tuple[int, str, bytes]:
+    """Orders copies of one object: the later version wins, and the order of the input never decides."""
+    version = item.metadata.resource_version
+    return len(version), version, msgspec.json.encode(item.model_dump(), order="sorted")
+
+
+def _text(data: dict[str, Any], part: str, key: str) -> str:
+    value = data[part].get(key) if isinstance(data.get(part), dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def _says_unbound(pod: dict[str, Any]) -> bool:
+    return isinstance(pod.get("spec"), dict) and pod["spec"].get("nodeName") in (None, "")

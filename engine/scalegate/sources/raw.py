@@ -1,0 +1,37 @@
+"""What every source yields."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from scalegate.errors import Place
+
+
+class RawObject(NamedTuple):
+    """One document, or one item of a list, as JSON."""
+
+    json: bytes | msgspec.Raw
+    place: Place
+    api_version: str = ""
+    kind: str = ""
+    """With `api_version`, stands in for what the items of a typed list leave out."""
+
+
+class Listing(NamedTuple):
+    """Says that the input covers a kind, even if it holds no object of it."""
+
+    api_version: str
+    kind: str
+
+
+class Skipped(NamedTuple):
+    place: Place
+    why: str
+
+
+Entry = RawObject | Listing | Skipped
+
+
+def item_kind(kind: object) -> str | None:
+    """The kind of a list's items: empty for a mixed List, and None for what is no list."""
+    return kind.removesuffix("List") if isinstance(kind, str) and kind.endswith("List") else None

@@ -1,0 +1,113 @@
+"""YAML text to raw objects."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+import yaml
+
+from scalegate.errors import InputError, Place, problem, problems_in
+from scalegate.progress import tracked
+from scalegate.sources.kubectl_yaml import KubectlLoader, construct
+from scalegate.sources.raw import Entry, Listing, RawObject, item_kind
+from scalegate.yaml_nodes import compose, place_of, yaml_errors
+
+_LARGE = 2**20
+_RUN = 2**18
+_DUMP_START = re.compile(rb"(?:(?:---|#.*|)\r?\n)*apiVersion: v1\r?\nitems:\r?\n(?=- )")
+_DUMP_END = re.compile(rb"\nkind: List\r?\nmetadata:.*(?:\r?\n  .*)*\s*(?=\Z|---)")
+_AFTER_ITEMS = re.compile(rb"\n[^- \r\n#]|\n---")
+
+
+def yaml_entries(text: bytes, file: str) -> Iterator[Entry]:
+    """Large dumps by kubectl, which quotes whatever parsers disagree on, are streamed through a faster parser."""
+    offset, line = 0, 1
+    while len(text) - offset > _LARGE and (start := _DUMP_START.match(text, offset)):
+        after = _AFTER_ITEMS.search(text, start.end())
+        if after is None:
+            raise _cut_short(Place(file, text.count(b"\n")))
+        if not (end := _DUMP_END.match(text, after.start())):
+            break
+        yield from _dump_items(text, start.end(), end.start() + 1, file)
+        line += text.count(b"\n", offset, end.end())
+        offset = end.end()
+    yield from _documents(b"\n" * (line - 1) + text[offset:], file)
+
+
+def _dump_items(text: bytes, start: int, end: int, file: str) -> Iterator[Entry]:
+    import yaml_rs
+
+    cuts = [start]
+    while cuts[-1] < end:
+        cuts.append(text.find(b"\n- ", cuts[-1] + _RUN, end) + 1 or end)
+    line = text.count(b"\n", 0, start) + 1
+    for index in tracked(range(len(cuts) - 1), f"Reading {file}"):
+        run = text[cuts[index] : cuts[index + 1]]
+        lengths = [item.count(b"\n") + 1 for item in run[:-1].split(b"\n- ")]
+        try:
+            items = list(zip(yaml_rs.loads(run.decode(), parse_datetime=False), lengths, strict=True))
+            encoded = [(msgspec.json.encode(item), length) for item, length in items]
+        except (ValueError, TypeError):
+            # Someone has edited this part. The slower parser reads it as kubectl would, or says what is wrong.
+            yield from _documents(b"\n" * (line - 1) + run, file)
+            line += sum(lengths)
+            continue
+        for item, length in encoded:
+            yield RawObject(item, Place(file, line))
+            line += length
+
+
+def _documents(text: bytes, file: str) -> Iterator[Entry]:
+    try:
+        for node in tracked(compose(text, file, KubectlLoader), f"Reading {file}"):
+            with yaml_errors(file):
+                yield from _document(node, file)
+    except InputError as error:
+        (found,) = problems_in(error)
+        if found.cause.startswith("not valid YAML") and b"{{" in text:
+            hint = "If this is a template, render it first, as with helm template."
+            raise InputError(found._replace(hint=hint)) from None
+        raise
+
+
+def _document(node: yaml.Node, file: str) -> Iterator[Entry]:
+    fields = _fields(node, file)
+    stated = str(fields["kind"].value) if "kind" in fields else ""
+    kind = item_kind(stated)
+    place = Place(file, node.start_mark.line + 1)
+    if isinstance(node, yaml.SequenceNode):
+        yield from _items(node, file, "", "")
+    elif kind is not None and "items" in fields:
+        version = str(construct(fields["apiVersion"])) if kind and "apiVersion" in fields else ""
+        yield Listing(version, kind)
+        yield from _items(fields["items"], file, version, kind)
+    elif fields.keys() >= {"apiVersion", "items"} and "List".startswith(stated):
+        raise _cut_short(Place(file, node.end_mark.line))
+    elif (value := construct(node)) is not None:
+        yield RawObject(msgspec.json.encode(value), place)
+
+
+def _fields(node: yaml.Node, file: str) -> dict[str, yaml.Node]:
+    if not isinstance(node, yaml.MappingNode):
+        return {}
+    fields = {}
+    for key, value in node.value:
+        name = str(key.value)
+        if name in ("kind", "items") and name in fields:
+            # Keeping the last, as kubectl does, would drop a whole object without a word.
+            hint = "Put a line with --- between documents."
+            raise problem(f"the key {name} appears twice", place_of(key.start_mark, file), hint)
+        fields[name] = value
+    return fields
+
+
+def _items(items: yaml.Node, file: str, version: str, kind: str) -> Iterator[RawObject]:
+    if isinstance(items, yaml.SequenceNode):
+        for item in items.value:
+            yield RawObject(msgspec.json.encode(construct(item)), Place(file, item.start_mark.line + 1), version, kind)
+    elif construct(items) is not None:
+        raise problem("the items of a List must be a list", place_of(items.start_mark, file))
+
+
+def _cut_short(place: Place) -> InputError:
+    return problem("the dump is cut short: its closing `kind: List` is missing", place, "Dump the cluster again.")

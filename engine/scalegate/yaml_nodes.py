@@ -1,0 +1,63 @@
+"""YAML text to PyYAML's node trees, within limits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import yaml
+
+from scalegate import limits
+from scalegate.errors import Place, problem
+
+
+def place_of(mark: Any, file: str) -> Place:
+    return Place(file, mark.line + 1, mark.column + 1)
+
+
+@contextmanager
+def yaml_errors(file: str) -> Iterator[None]:
+    try:
+        yield
+    except yaml.MarkedYAMLError as error:
+        cause = " ".join(filter(None, [error.problem, error.context and f"({error.context})"]))
+        raise problem(f"not valid YAML: {cause}", place_of(error.problem_mark or error.context_mark, file)) from None
+    except yaml.reader.ReaderError as error:
+        raise problem(f"not YAML or JSON: {error.reason}, at byte {error.position}", Place(file)) from None
+
+
+def compose(text: bytes, file: str, loader: type[yaml.CSafeLoader] = yaml.CSafeLoader) -> Iterator[yaml.Node]:
+    with yaml_errors(file):
+        _check_limits(text, file)
+        yield from yaml.compose_all(text, loader)
+
+
+def _check_limits(text: bytes, file: str) -> None:
+    """The composer recurses in C and shares aliased nodes, so depth and size are checked ahead of it."""
+    anchored: dict[str | None, tuple[int, int]] = {}
+    opened: list[tuple[str | None, int]] = []
+    deepest = [0]
+    values = added = 0
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            size = 1 + len(event.value) // 100
+            values += size
+            anchored[event.anchor] = size, 0
+        elif isinstance(event, yaml.CollectionStartEvent):
+            # Until the collection ends, an alias to it would be a cycle.
+            anchored[event.anchor] = limits.ALIAS_EXPANSION + 1, 0
+            opened.append((event.anchor, values))
+            deepest.append(len(opened))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            (anchor, start), depth = opened.pop(), deepest.pop()
+            anchored[anchor] = values - start, depth - len(opened)
+            deepest[-1] = max(deepest[-1], depth)
+        elif isinstance(event, yaml.AliasEvent):
+            size, height = anchored.get(event.anchor, (0, 0))
+            values, added = values + size, added + size
+            deepest[-1] = max(deepest[-1], len(opened) + height)
+        if deepest[-1] > limits.NESTING:
+            raise problem(f"nested deeper than the limit of {limits.NESTING}", place_of(event.start_mark, file))
+        if added > limits.ALIAS_EXPANSION:
+            cause = f"its aliases expand past the limit of {limits.ALIAS_EXPANSION:,} values"
+            raise problem(cause, place_of(event.start_mark, file))
