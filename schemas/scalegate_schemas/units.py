@@ -57,4 +57,9 @@ def format_duration(seconds: float) -> str:
     return ("-" if seconds < 0 else "") + text if text else "0s"
 
 
+def describe_duration(seconds: float) -> str:
+    """For people: in days once it is longer than two."""
+    return f"{seconds // 86400:.0f} days" if seconds >= 2 * 86400 else format_duration(seconds)
+
+
 Quantity = Annotated[int, BeforeValidator(parse_quantity), WithJsonSchema({"type": ["string", "number"]})]

@@ -1,0 +1,94 @@
+"""The names that a policy may read, with their types."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from scalegate.documents import place
+from scalegate.errors import did_you_mean, problem
+from scalegate_schemas.facts.base import DecisionFacts, FactGroup, Vocabulary
+
+Facts = Mapping[str, Any]
+"""One subject's fact groups by name. The group `params` maps names to values, and `object` is what CEL reads."""
+
+_KINDS = {bool: "boolean", int: "integer", float: "number", str: "text", tuple: "list", dict: "map"}
+
+
+class LazyFacts(dict[str, Any]):
+    """Derives each group when it is first read."""
+
+    def __init__(self, derivers: Mapping[str, Callable[[Any], Any]], subject: object, **known: Any) -> None:
+        super().__init__(known)
+        self._derivers, self._subject = derivers, subject
+
+    def __missing__(self, group: str) -> Any:
+        value = self[group] = self._derivers[group](self._subject)
+        return value
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    name: str
+    group: str
+    attribute: str
+    kind: str
+    optional: bool = False
+    choices: tuple[str, ...] = ()
+    about: str = ""
+    key: str | None = None
+    """For one entry of a map, such as a label."""
+
+    def read(self, facts: Facts) -> Any:
+        if self.group == "params":
+            return facts["params"][self.attribute]
+        value = getattr(facts[self.group], self.attribute)
+        return value if self.key is None else value.get(self.key)
+
+
+def facts_of(group: str, model: type[FactGroup]) -> Iterator[Fact]:
+    for attribute, field in model.model_fields.items():
+        name = f"{group}.{field.alias}" if group else str(field.alias)
+        yield Fact(name, group, attribute, *_type_of(field), about=field.description or "")
+
+
+def _type_of(field: FieldInfo) -> tuple[str, bool, tuple[str, ...]]:
+    annotation: Any = field.annotation
+    optional = get_origin(annotation) in (Union, UnionType)
+    if optional:
+        (annotation,) = (each for each in get_args(annotation) if each is not NoneType)
+    if get_origin(annotation) is Literal:
+        return "text", optional, get_args(annotation)
+    if get_origin(annotation) is Annotated or "duration" in field.metadata:
+        return "duration", optional, ()
+    return _KINDS[get_origin(annotation) or annotation], optional, ()
+
+
+class Catalog:
+    def __init__(self, vocabulary: Vocabulary, param_kinds: Mapping[str, str], for_notes: bool = False) -> None:
+        self.vocabulary = vocabulary
+        self.verdicts = (*vocabulary.verdicts, "undecided")
+        groups = dict(vocabulary.groups)
+        if for_notes:
+            groups["decision"] = DecisionFacts
+        self.facts = {fact.name: fact for group, model in groups.items() for fact in facts_of(group, model)}
+        self.facts |= {f"params.{name}": Fact(f"params.{name}", "params", name, k) for name, k in param_kinds.items()}
+        self.outputs = {output.name: output for output in facts_of("", vocabulary.outputs)}
+        if for_notes:
+            self.facts["decision.verdict"] = replace(self.facts["decision.verdict"], choices=self.verdicts)
+
+    def find(self, name: str, typed: object = None) -> Fact:
+        """`typed` is the text that holds the name, for the place of an error."""
+        if name in self.facts:
+            return self.facts[name]
+        group, _, rest = name.partition(".")
+        attribute, _, key = rest.partition(".")
+        whole = self.facts.get(f"{group}.{attribute}")
+        if whole and whole.kind == "map" and key:
+            return replace(whole, name=str(name), kind="text", optional=True, key=key)
+        entries = [f"{fact.name}.{key}" for fact in self.facts.values() if fact.kind == "map" and key]
+        hint = f"{did_you_mean(name, [*self.facts, *entries])} `scalegate policy facts` lists them all."
+        what = "param" if group == "params" else "fact"
+        raise problem(f"unknown {what} {name}", place(typed, place(name)), hint.strip())

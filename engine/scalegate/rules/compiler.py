@@ -1,0 +1,137 @@
+"""Policy and overlay documents to checked rules."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from scalegate import limits
+from scalegate.documents import Document, Map, place
+from scalegate.errors import Problem, did_you_mean, problem
+from scalegate.rules.catalog import Catalog
+from scalegate.rules.conditions import ALWAYS, rows
+from scalegate.rules.messages import Message, read_message
+from scalegate.rules.policy import Policy, Rule
+from scalegate.rules.values import read_value
+from scalegate.rules.when import read_when
+from scalegate_schemas.facts.base import Vocabulary
+
+_OPERATIONS = ("add", "replace", "move", "disable", "note")
+
+
+class Compiler:
+    """Builds one policy from documents whose shape is already checked. It adds their mistakes to `problems`."""
+
+    def __init__(self, vocabulary: Vocabulary, param_kinds: Mapping[str, str], problems: list[Problem]) -> None:
+        self._vocabulary, self._problems = vocabulary, problems
+        self._for_rules = Catalog(vocabulary, param_kinds)
+        self._for_notes = Catalog(vocabulary, param_kinds, for_notes=True)
+        self._rules: list[Rule] = []
+        self._notes: list[Rule] = []
+
+    def start_from(self, document: Document) -> None:
+        data = document.data
+        self._rules, self._notes = [], []
+        _check_count(len(data["rules"]) + len(data.get("notes", ())), document)
+        for typed in data["rules"]:
+            with document.collecting(self._problems):
+                self._rules.append(self._rule(self._unique(typed), document))
+        self._rules.append(self._rule(data["otherwise"], document))
+        for typed in data.get("notes", ()):
+            with document.collecting(self._problems):
+                self._notes.append(self._rule(self._unique(typed), document))
+
+    def apply(self, overlay: Document) -> None:
+        _check_count(len(self._rules) + len(self._notes) + len(overlay.data.get("changes", ())), overlay)
+        for change in overlay.data.get("changes", ()):
+            with overlay.collecting(self._problems):
+                self._change(change, overlay)
+        if overlay.data.get("otherwise"):
+            self._rules[-1] = self._rule(overlay.data["otherwise"], overlay)
+
+    def policy(self) -> Policy:
+        ways = 0
+        for rule in (*self._rules, *self._notes):
+            if (ways := ways + len(rows(rule.when))) > limits.POLICY_ALTERNATIVES:
+                raise problem(
+                    f"the rules match in more ways than the limit of {limits.POLICY_ALTERNATIVES:,}", rule.place
+                )
+        return Policy(self._vocabulary, tuple(self._rules), tuple(self._notes))
+
+    def _change(self, change: Map, overlay: Document) -> None:
+        operations = [name for name in _OPERATIONS if change.get(name) is not None]
+        anchors = [name for name in ("before", "after") if change.get(name) is not None]
+        if len(operations) != 1:
+            raise problem(f"a change is exactly one of {', '.join(_OPERATIONS)}", change.place)
+        operation, operand = operations[0], change[operations[0]]
+        if len(anchors) != (operation in ("add", "move")):
+            needs = "either `before` or `after`" if operation in ("add", "move") else "no `before` or `after`"
+            raise problem(f"{operation} takes {needs}", change.place, "The order of the rules decides which one wins.")
+        match operation:
+            case "add":
+                self._insert(self._rule(self._unique(operand), overlay), change)
+            case "replace":
+                self._rules[self._index(operand["id"])] = self._rule(operand, overlay)
+            case "move":
+                self._insert(replace(self._rules.pop(self._index(operand)), moved_at=change.place), change)
+            case "disable" if not self._drop_note(operand):
+                del self._rules[self._index(operand)]
+            case "note":
+                self._drop_note(operand["id"])
+                self._notes.append(self._rule(self._unique(operand), overlay))
+
+    def _insert(self, rule: Rule, change: Map) -> None:
+        if change.get("before") == "otherwise":
+            self._rules.insert(-1, rule)
+        elif change.get("before") is not None:
+            self._rules.insert(self._index(change["before"]), rule)
+        else:
+            self._rules.insert(self._index(change["after"]) + 1, rule)
+
+    def _drop_note(self, name: str) -> bool:
+        count, self._notes = len(self._notes), [note for note in self._notes if note.id != name]
+        return len(self._notes) < count
+
+    def _index(self, name: str) -> int:
+        ids = [rule.id for rule in self._rules[:-1]]
+        if name not in ids:
+            raise problem(f"{self._vocabulary.name} has no rule {name}", place(name), did_you_mean(name, ids))
+        return ids.index(name)
+
+    def _unique(self, typed: Map) -> Map:
+        if typed["id"] in ("otherwise", "undecided", *(rule.id for rule in (*self._rules, *self._notes))):
+            raise problem(f"the id {typed['id']} is taken", place(typed["id"]))
+        return typed
+
+    def _rule(self, typed: Map, document: Document) -> Rule:
+        """A rule with a mistake keeps its place, so that changes which name it cause no further errors."""
+        name, is_note = str(typed.get("id", "otherwise")), "verdict" not in typed
+        catalog, within = self._for_notes if is_note else self._for_rules, f'rule "{name}": '
+        reason = str(typed["reason"]) if typed.get("reason") else None
+        rule = Rule(name, ALWAYS, "", reason, Message(), Message(), {}, typed.place, typed)
+        if "when" in typed:
+            with document.collecting(self._problems, within, typed.place):
+                when = read_when(typed["when"], catalog)
+                rows(when)
+                rule = replace(rule, when=when)
+        if not is_note:
+            with document.collecting(self._problems, within):
+                rule = replace(rule, verdict=read_value(typed["verdict"], "text", "the verdict", catalog.verdicts))
+        with document.collecting(self._problems, within):
+            rule = replace(rule, message=read_message(typed.get("warn" if is_note else "message"), catalog))
+        with document.collecting(self._problems, within, typed.place):
+            return replace(rule, fix=read_message(typed.get("fix"), catalog), outputs=_outputs(typed, catalog))
+        return rule
+
+
+def _outputs(typed: Map, catalog: Catalog) -> dict[str, Any]:
+    outputs = {}
+    for name, value in typed.get("set", {}).items():
+        if not (output := catalog.outputs.get(name)):
+            raise problem(f"unknown output {name}", place(name), did_you_mean(name, catalog.outputs))
+        outputs[output.attribute] = read_value(value, output.kind, name, output.choices)
+    return outputs
+
+
+def _check_count(rules: int, document: Document) -> None:
+    if rules > limits.RULES:
+        raise problem(f"the policy has more rules than the limit of {limits.RULES:,}", document.data.place)

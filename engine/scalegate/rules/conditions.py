@@ -1,0 +1,106 @@
+"""Conditions: tests on facts, joined by all, any and not."""
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from scalegate import limits
+from scalegate.errors import problem
+from scalegate.rules.catalog import Fact, Facts
+from scalegate.rules.cel import Expression
+
+
+def _any_of(operand: Any) -> tuple[Any, ...]:
+    return operand if isinstance(operand, tuple) else (operand,)
+
+
+OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+    "eq": operator.eq,
+    "lt": operator.lt,
+    "le": operator.le,
+    "gt": operator.gt,
+    "ge": operator.ge,
+    "in": lambda value, operand: value in operand,
+    "contains": lambda value, operand: any(item in value for item in _any_of(operand)),
+    "glob": lambda value, operand: any(fnmatchcase(item, glob) for item in _any_of(value) for glob in _any_of(operand)),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    fact: Fact
+    operator: str
+    operand: Any = None
+    """A value, a tuple of values, or another `Fact`. `exists` has none."""
+
+    @property
+    def groups(self) -> set[str]:
+        return {self.fact.group, *([self.operand.group] if isinstance(self.operand, Fact) else [])}
+
+    def holds(self, facts: Facts) -> bool:
+        """An absent fact fails every test. An empty list or map doesn't exist."""
+        value = self.fact.read(facts)
+        if self.operator == "exists":
+            return value is not None and value != () and value != {}
+        operand = self.operand.read(facts) if isinstance(self.operand, Fact) else self.operand
+        return value is not None and operand is not None and OPERATORS[self.operator](value, operand)
+
+
+Atom = Comparison | Expression
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    part: "Condition"
+
+
+Condition = Atom | AllOf | AnyOf | Not
+ALWAYS = AllOf(())
+
+Row = dict[Atom, bool]
+"""One way for a condition to hold: the outcome that each of some atoms must have."""
+
+
+def atoms(condition: Condition) -> Iterator[Atom]:
+    if isinstance(condition, AllOf | AnyOf):
+        for part in condition.parts:
+            yield from atoms(part)
+    elif isinstance(condition, Not):
+        yield from atoms(condition.part)
+    else:
+        yield condition
+
+
+def rows(condition: Condition, outcome: bool = True) -> list[Row]:
+    """The condition as an OR of flat ANDs, the only shape that durable-rules matches safely."""
+    if isinstance(condition, Not):
+        return rows(condition.part, not outcome)
+    if not isinstance(condition, AllOf | AnyOf):
+        return [{condition: outcome}]
+    conjunction = isinstance(condition, AllOf) == outcome
+    found: list[Row] = [{}] if conjunction else []
+    for part in condition.parts:
+        ways = rows(part, outcome)
+        if (len(found) * len(ways) if conjunction else len(found) + len(ways)) > limits.RULE_ALTERNATIVES:
+            cause = f"it can match in more ways than the limit of {limits.RULE_ALTERNATIVES}"
+            raise problem(cause, hint="Use `in` for a list of values, or split the rule.")
+        found = [row | way for row in found for way in ways if _agree(row, way)] if conjunction else found + ways
+        if any(len(row) > limits.RULE_CONDITIONS for row in found):
+            raise problem(f"it joins more tests than the limit of {limits.RULE_CONDITIONS}", hint="Use `in` or `glob`.")
+    return found
+
+
+def _agree(row: Row, other: Row) -> bool:
+    return all(row.get(atom, outcome) == outcome for atom, outcome in other.items())

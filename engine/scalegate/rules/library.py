@@ -1,0 +1,125 @@
+"""Loads the built-in policies, then profiles, then the user's files."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from scalegate import files
+from scalegate.documents import Document, Map, place, read_documents
+from scalegate.errors import InputError, Problem, did_you_mean, problem
+from scalegate.rules.cel import Expression
+from scalegate.rules.compiler import Compiler
+from scalegate.rules.conditions import atoms
+from scalegate.rules.params import Origin, Params
+from scalegate.rules.policy import Policy
+from scalegate_schemas.facts.base import Vocabulary
+from scalegate_schemas.policy import OverlayFile, ParamSpec, PolicyFile
+
+_PACKAGE = Path(__file__).parents[1]
+# In a checkout the files are read where they stand, so that an edit takes effect at once.
+BUILT_IN = _PACKAGE / "policies" if (_PACKAGE / "policies").is_dir() else _PACKAGE.parents[1] / "policies"
+
+OTHER_KINDS = ("Config", "Exceptions", "Invariants", "PolicyTest")
+"""Kinds that may lie beside policies, and that are read elsewhere."""
+
+
+@dataclass(frozen=True)
+class Library:
+    policies: Mapping[str, Policy]
+    params: Params
+    profiles: tuple[str, ...]
+    others: tuple[Document, ...]
+
+    @property
+    def reads_raw_objects(self) -> bool:
+        rules = (rule for policy in self.policies.values() for rule in (*policy.rules, *policy.notes))
+        return any(isinstance(atom, Expression) for rule in rules for atom in atoms(rule.when))
+
+    def setting(self, values: Mapping[str, object], origin: Origin, source: str) -> "Library":
+        """The same compiled rules with other param values."""
+        params = self.params
+        for name, value in values.items():
+            params = params.setting(name, value, origin, source)
+        return replace(self, params=params)
+
+
+def profile_names() -> list[str]:
+    return ["default", *sorted(path.stem for path in (BUILT_IN / "profiles").glob("*.yaml"))]
+
+
+def load_library(
+    vocabularies: Mapping[str, Vocabulary], paths: Iterable[str | os.PathLike[str]] = (), profiles: Iterable[str] = ()
+) -> Library:
+    chosen = tuple(dict.fromkeys(profiles))
+    own = [document for path in paths for file in files.expand(path) for document in read_documents(file)]
+    # Whole policies come first, so that every overlay applies to them whatever the files are called.
+    layers = [
+        *((each, Origin.DEFAULT) for name in vocabularies for each in _built_in(f"{name}.yaml")),
+        *((each, Origin.FILE) for each in own if each.kind == "Policy"),
+        *((each, Origin.PROFILE) for name in chosen for each in _profile(name)),
+        *((each, Origin.FILE) for each in own if each.kind not in ("Policy", *OTHER_KINDS)),
+    ]
+    problems: list[Problem] = []
+    params = Params({})
+    for document, origin in layers:
+        with document.collecting(problems):
+            _check_shape(document, vocabularies)
+            params = _with_params(params, document, origin, problems)
+    if problems:
+        raise InputError(*problems)
+    kinds = {param.name: param.kind for param in params}
+    compilers = {name: Compiler(vocabulary, kinds, problems) for name, vocabulary in vocabularies.items()}
+    for document, _ in layers:
+        if document.kind == "Policy":
+            compilers[document.data["name"]].start_from(document)
+        elif document.data.get("policy"):
+            compilers[document.data["policy"]].apply(document)
+    if problems:
+        raise InputError(*problems)
+    policies = {name: compiler.policy() for name, compiler in compilers.items()}
+    return Library(policies, params, chosen, tuple(each for each in own if each.kind in OTHER_KINDS))
+
+
+def _built_in(name: str) -> list[Document]:
+    path = BUILT_IN / name
+    return _read_once(path, path.stat().st_mtime_ns if path.exists() else 0)
+
+
+@cache
+def _read_once(path: Path, modified: int) -> list[Document]:
+    return read_documents(path, f"policies/{path.relative_to(BUILT_IN).as_posix()}")
+
+
+def _profile(name: str) -> list[Document]:
+    if name not in profile_names():
+        raise problem(f"unknown profile {name}", hint=did_you_mean(name, profile_names()))
+    return [] if name == "default" else _built_in(f"profiles/{name}.yaml")
+
+
+def _check_shape(document: Document, vocabularies: Mapping[str, Vocabulary]) -> None:
+    if document.kind == "Policy":
+        document.parse(PolicyFile)
+        name = document.data["name"]
+    elif document.kind == "Overlay":
+        overlay, name = document.parse(OverlayFile), document.data.get("policy")
+        if name is None and (overlay.changes or overlay.otherwise):
+            raise problem("an overlay that changes rules needs `policy`", hint=did_you_mean("", vocabularies))
+    else:
+        hint = did_you_mean(document.kind, ("Policy", "Overlay", *OTHER_KINDS))
+        raise problem(
+            f"not a policy file: its kind is {document.kind or 'missing'}", place(document.data.get("kind")), hint
+        )
+    if name is not None and name not in vocabularies:
+        raise problem(f"unknown policy {name}", place(name), did_you_mean(name, vocabularies))
+
+
+def _with_params(params: Params, document: Document, origin: Origin, problems: list[Problem]) -> Params:
+    for name, typed in document.data.get("params", {}).items():
+        with document.collecting(problems, at=name.place):
+            if isinstance(typed, Map):
+                params = params.declaring(name, document._replace(data=typed).parse(ParamSpec))
+            else:
+                params = params.setting(name, typed, origin, f"{name.place.file}:{name.place.line}")
+    return params

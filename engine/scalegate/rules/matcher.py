@@ -1,0 +1,42 @@
+"""Which of a list of conditions hold for a subject."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+
+from scalegate.rules.catalog import Facts
+from scalegate.rules.conditions import Atom, Condition, rows
+from scalegate.rules.durable import UNKNOWN, Table
+
+
+class Matcher:
+    """Each distinct atom is a column, and durable-rules is asked once per distinct vector of columns.
+
+    A costly atom starts as UNKNOWN, which meets any row. It is worked out only when the first row that matches
+    depends on it, so a rule's cheap tests guard its costly ones.
+    """
+
+    def __init__(self, conditions: Sequence[Condition], costly_groups: Collection[str]) -> None:
+        self._rows = [(index, row) for index, condition in enumerate(conditions) for row in rows(condition)]
+        every = dict.fromkeys(atom for _, row in self._rows for atom in row)
+        costly = [atom for atom in every if not atom.groups.isdisjoint(costly_groups)]
+        self._cheap = [atom for atom in every if atom.groups.isdisjoint(costly_groups)]
+        column: dict[Atom, int] = {atom: at for at, atom in enumerate([*self._cheap, *costly])}
+        self._unknowns = [UNKNOWN] * len(costly)
+        self._costly_in = [[(column[a], a) for a in row if column[a] >= len(self._cheap)] for _, row in self._rows]
+        table = Table([{column[atom]: outcome for atom, outcome in row.items()} for _, row in self._rows])
+        self._first = lru_cache(maxsize=2**14)(table.first)
+
+    def matches(self, facts: Facts) -> Iterator[int]:
+        """The indexes of the conditions that hold, in order."""
+        columns = bytearray([atom.holds(facts) for atom in self._cheap] + self._unknowns)
+        start = 0
+        while (at := self._first(bytes(columns), start)) is not None:
+            for column, atom in self._costly_in[at]:
+                if columns[column] == UNKNOWN:
+                    columns[column] = atom.holds(facts)
+                    break
+            else:
+                index, start = self._rows[at][0], at
+                while start < len(self._rows) and self._rows[start][0] == index:
+                    start += 1
+                yield index

@@ -1,0 +1,66 @@
+"""Params: one set of names for all policies, each value with where it came from."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any
+
+from scalegate.documents import place
+from scalegate.errors import did_you_mean, problem
+from scalegate.rules.values import kind_of, read_value
+from scalegate_schemas.policy import ParamSpec
+
+
+class Origin(IntEnum):
+    """A value gives way to one of the same or a later origin."""
+
+    DEFAULT = 0
+    PROFILE = 1
+    CLUSTER = 2
+    FILE = 3
+    COMMAND_LINE = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Param:
+    name: str
+    kind: str
+    about: str
+    aliases: tuple[str, ...]
+    value: Any
+    origin: Origin = Origin.DEFAULT
+    source: str = "default"
+
+
+class Params:
+    """Never changes: `declaring` and `setting` give a new set."""
+
+    def __init__(self, params: Mapping[str, Param]) -> None:
+        self._params = params
+        self.values: Mapping[str, Any] = {name: param.value for name, param in params.items()}
+
+    def __iter__(self) -> Iterator[Param]:
+        return iter(self._params.values())
+
+    def find(self, name: str) -> Param | None:
+        return self._params.get(name) or next((param for param in self if name in param.aliases), None)
+
+    def declaring(self, name: str, spec: ParamSpec) -> "Params":
+        """A param that is declared again keeps its type, as the engine may read it too."""
+        old = self._params.get(name)
+        kind = old.kind if old else spec.type or kind_of(spec.default)
+        value = read_value(spec.default, kind, name)
+        if old and old.origin > Origin.DEFAULT:
+            return self
+        aliases = (*spec.aliases, *(old.aliases if old else ()))
+        return Params({**self._params, str(name): Param(str(name), kind, spec.about, aliases, value)})
+
+    def setting(self, name: str, typed: object, origin: Origin, source: str) -> "Params":
+        param = self.find(name)
+        if param is None:
+            hint = did_you_mean(name.lstrip("-"), self._params) or "`scalegate policy show` lists them all."
+            raise problem(f"unknown param {name}", place(name), hint)
+        value = read_value(typed, param.kind, name)
+        if origin < param.origin:
+            return self
+        return Params({**self._params, param.name: replace(param, value=value, origin=origin, source=source)})

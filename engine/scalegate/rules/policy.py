@@ -1,0 +1,84 @@
+"""A loaded policy, and how it decides."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from scalegate.errors import Place
+from scalegate.rules.catalog import Facts
+from scalegate.rules.conditions import Condition
+from scalegate.rules.matcher import Matcher
+from scalegate.rules.messages import Message
+from scalegate_schemas.facts.base import DecisionFacts, Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A rule, a policy's `otherwise`, or a note, which has no verdict."""
+
+    id: str
+    when: Condition
+    verdict: str
+    reason: str | None
+    message: Message
+    fix: Message
+    outputs: Mapping[str, Any]
+    """By attribute of the policy's outputs."""
+    place: Place
+    typed: Mapping[str, Any] = field(repr=False)
+    """The mapping as it stands in the file."""
+    moved_at: Place | None = None
+
+    @cached_property
+    def source(self) -> str:
+        return f"{self.place.file}:{self.place.line}"
+
+    @cached_property
+    def decision(self) -> DecisionFacts:
+        return DecisionFacts(verdict=self.verdict, reason=self.reason, rule=self.id)
+
+
+class Outcome(NamedTuple):
+    rule: Rule
+    notes: list[Rule]
+    outputs: dict[str, Any]
+    """Every output of the policy, by attribute."""
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    vocabulary: Vocabulary
+    rules: tuple[Rule, ...]
+    """In order. The last is `otherwise`, which always matches."""
+    notes: tuple[Rule, ...]
+
+    @property
+    def name(self) -> str:
+        return self.vocabulary.name
+
+    def matching(self, facts: Facts) -> Iterator[Rule]:
+        """Every rule that matches, in order. The first decides."""
+        return map(self.rules.__getitem__, self._rule_matcher.matches(facts))
+
+    def decide(self, facts: dict[str, Any]) -> Outcome:
+        """Adds the group `decision` to the facts, for the notes."""
+        rule = next(self.matching(facts))
+        facts["decision"] = rule.decision
+        notes = [self.notes[index] for index in self._note_matcher.matches(facts)]
+        outputs = {**self.default_outputs, **rule.outputs}
+        for note in notes:
+            outputs.update(note.outputs)
+        return Outcome(rule, notes, outputs)
+
+    @cached_property
+    def _rule_matcher(self) -> Matcher:
+        return Matcher([rule.when for rule in self.rules], {"object", *self.vocabulary.costly})
+
+    @cached_property
+    def _note_matcher(self) -> Matcher:
+        return Matcher([note.when for note in self.notes], {"object", *self.vocabulary.costly})
+
+    @cached_property
+    def default_outputs(self) -> dict[str, Any]:
+        return {name: output.default for name, output in self.vocabulary.outputs.model_fields.items()}

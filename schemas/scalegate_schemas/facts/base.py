@@ -1,0 +1,48 @@
+"""How facts and policies are declared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+Duration = Annotated[float, "duration"]
+"""In seconds. Rules write it as in Go."""
+
+Names = tuple[str, ...]
+
+
+class FactGroup(BaseModel):
+    """Observations, never verdicts. None means that a fact doesn't apply or can't be known.
+
+    The defaults describe a plain subject, so that a policy test states only what matters to it.
+    """
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )
+
+
+class NoOutputs(FactGroup):
+    pass
+
+
+class DecisionFacts(FactGroup):
+    """The decision that was just made. Only notes can read it."""
+
+    verdict: str = Field("", description="Its verdict.")
+    reason: str | None = Field(None, description="Its reason.")
+    rule: str = Field("otherwise", description="The id of the rule that made it.")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the rules of one policy may read and answer."""
+
+    name: str
+    verdicts: tuple[str, ...]
+    groups: Mapping[str, type[FactGroup]]
+    costly: frozenset[str] = field(default_factory=frozenset)
+    """Groups that are derived only when a decision depends on them."""
+    outputs: type[FactGroup] = NoOutputs

@@ -1,0 +1,85 @@
+"""Facts about a node."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from scalegate_schemas.facts.base import Duration, FactGroup, Names
+
+
+class NodeFacts(FactGroup):
+    """The node itself."""
+
+    name: str = Field("node", description="Its name.")
+    labels: dict[str, str] = Field({}, description="Its labels.")
+    annotations: dict[str, str] = Field({}, description="Its annotations.")
+    age: Duration | None = Field(None, ge=0, description="The time since it was created; absent if it doesn't say.")
+    cordoned: bool = Field(False, description="It is marked unschedulable.")
+    ready_condition: Literal["True", "False", "Unknown", "missing"] = Field(
+        "True", description="The status of its Ready condition."
+    )
+    conditions: Names = Field((), description="The types of its other conditions that are True.")
+    taints: Names = Field((), description="The keys of its taints.")
+    startup_taints: Names = Field((), description="The keys of its taints that the startup-taint params cover.")
+    deletion_age: Duration | None = Field(
+        None, description="The age of its ToBeDeletedByClusterAutoscaler taint; absent if it has none."
+    )
+    gpu_label: bool = Field(False, description="It has one of the labels in the param gpu-labels.")
+    gpus: int = Field(0, ge=0, description="How many of the resources in the param gpu-resources are allocatable.")
+    unreadable: Names = Field((), description="Malformed pods and slices that are, or may be, on it.")
+
+
+class GroupFacts(FactGroup):
+    """The node's group."""
+
+    name: str | None = Field(None, description="Its name; absent if the node is in no group.")
+    size: int = Field(0, ge=0, description="How many nodes it has.")
+    min_size: int | None = Field(None, ge=0, description="Its minimum size; absent if the input doesn't say.")
+    max_size: int | None = Field(None, ge=0, description="Its maximum size; absent if the input doesn't say.")
+
+
+class DriverFacts(FactGroup):
+    """The DRA drivers of the node."""
+
+    published: Names = Field((), description="Drivers that have published a pool of this node's own.")
+    expected: Names = Field((), description="Drivers of which the node should have complete pools.")
+    expected_from: Literal["template", "peers"] | None = Field(
+        None, description="What says so: the group's template, or an inference from peers; absent if neither exists."
+    )
+    missing: Names = Field((), description="Drivers with fewer complete pools than expected.")
+    incomplete: Names = Field((), description="Its own pools, as driver/pool, whose slices don't add up.")
+
+
+class ReadinessOutputs(FactGroup):
+    starting: bool = Field(False, description="The node is expected to become ready, so pending pods can wait for it.")
+
+
+class ReadinessFacts(FactGroup):
+    """What the readiness policy decided for the node."""
+
+    ready: bool = Field(True, description="Its verdict is ready.")
+    starting: bool = Field(False, description="It isn't ready, and is expected to become so.")
+
+
+class UtilizationFacts(FactGroup):
+    """How full the node is."""
+
+    value: float = Field(0, ge=0, description="Requests over allocatable, from 0 to 1 unless it is overcommitted.")
+    resource: str = Field("cpu", description="The resource, or the driver of the pool, that gives the value.")
+
+
+class ResidentFacts(FactGroup):
+    """What the eviction policy decided for the node's pods. Each list holds namespace/name."""
+
+    count: int = Field(0, ge=0, description="How many pods the node holds, expendable ones apart.")
+    blocking: Names = Field((), description="Pods whose verdict is block.")
+    waiting: Names = Field((), description="Pods whose verdict is wait.")
+    undecided: Names = Field((), description="Pods whose verdict is undecided.")
+    drain_refused: Names = Field((), description="Pods that the eviction API would refuse to evict.")
+
+
+class MoveFacts(FactGroup):
+    """A trial of moving the node's pods to other ready nodes."""
+
+    unplaced: str | None = Field(None, description="The first pod that has nowhere to go; absent if all have.")
+    why_not: str = Field("", description="What rules out the other nodes for that pod.")

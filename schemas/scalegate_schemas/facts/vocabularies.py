@@ -1,0 +1,55 @@
+"""The policies that judge a cluster, in the order in which they run, with what each may read and answer."""
+
+from scalegate_schemas.facts import nodes, pods, scheduling
+from scalegate_schemas.facts.base import FactGroup, Vocabulary
+
+_POD: dict[str, type[FactGroup]] = {"pod": pods.PodFacts, "namespace": pods.NamespaceFacts}
+_NODE: dict[str, type[FactGroup]] = {"node": nodes.NodeFacts, "group": nodes.GroupFacts, "drivers": nodes.DriverFacts}
+
+READINESS = Vocabulary("readiness", ("ready", "not-ready"), _NODE, outputs=nodes.ReadinessOutputs)
+NOMINATION = Vocabulary(
+    "nomination",
+    ("admit", "wait"),
+    {**_POD, "node": scheduling.NomineeFacts, "check": scheduling.CheckFacts},
+    costly=frozenset({"check"}),
+    outputs=scheduling.NominationOutputs,
+)
+PENDING = Vocabulary(
+    "pending",
+    ("fits", "upcoming", "unschedulable"),
+    {**_POD, "ready": scheduling.FitFacts, "starting": scheduling.FitFacts},
+    costly=frozenset({"ready", "starting"}),
+)
+CAPACITY = Vocabulary(
+    "capacity",
+    ("full", "partial", "none"),
+    {
+        "request": scheduling.RequestFacts,
+        "namespace": pods.NamespaceFacts,
+        "byPod": scheduling.TrialFacts,
+        "bySet": scheduling.TrialFacts,
+    },
+    costly=frozenset({"byPod", "bySet"}),
+    outputs=scheduling.CapacityOutputs,
+)
+EVICTION = Vocabulary(
+    "eviction",
+    ("evict", "skip", "wait", "block"),
+    {**_POD, "controller": pods.ControllerFacts, "budget": pods.BudgetFacts, "annotation": pods.AnnotationFacts},
+    outputs=pods.EvictionOutputs,
+)
+SCALE_DOWN = Vocabulary(
+    "scale-down",
+    ("remove", "keep"),
+    {
+        **_NODE,
+        "readiness": nodes.ReadinessFacts,
+        "utilization": nodes.UtilizationFacts,
+        "pods": nodes.ResidentFacts,
+        "move": nodes.MoveFacts,
+    },
+    costly=frozenset({"utilization", "move"}),
+)
+
+CLUSTER_POLICIES = (READINESS, NOMINATION, PENDING, CAPACITY, EVICTION, SCALE_DOWN)
+VOCABULARIES = {vocabulary.name: vocabulary for vocabulary in CLUSTER_POLICIES}
