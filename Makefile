@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TOOLS := .tools/kubernetes
+INSTALL := CPPFLAGS=-DPyEval_CallObject=PyObject_CallObject $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint conformance bench generate
+
+demo: .venv/.runtime
+	$(BIN)/scalegate demo
+
+test: .venv/.development
+	$(BIN)/pytest -n auto --ignore tests/conformance --ignore tests/browser --ignore tests/packaging
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+conformance: .venv/.development $(TOOLS)/.installed
+	KUBEBUILDER_ASSETS=$(abspath $(TOOLS))/bin SCALEGATE_REQUIRE_CONFORMANCE=1 $(BIN)/pytest tests/conformance
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# The flag in INSTALL lets durable-rules build on Python 3.13.
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.development: pyproject.toml | $(BIN)/python
+	$(INSTALL) --editable '.[dev]'
+	touch $@ .venv/.runtime
+
+$(TOOLS)/.installed:
+	micromamba create --yes --quiet --prefix $(abspath $(TOOLS)) --channel conda-forge \
+		kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm
+	touch $@

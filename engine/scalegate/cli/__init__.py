@@ -1,0 +1,105 @@
+"""The command line. A verb is a module here with a docstring, `EXAMPLES`, `add_arguments` and `run`."""
+
+import argparse
+import gc
+import io
+import os
+import signal
+import sys
+import textwrap
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from scalegate import __version__, progress
+
+# Listed here so that running one verb imports no other.
+VERBS = {
+    "evaluate": "give every decision for a cluster",
+    "explain": "say why one node, pod, workload or request got its verdict",
+    "plan": "find the nodes that can go together, and the fixes that free the most",
+    "fit": "say how many replicas of a manifest fit",
+    "check": "fail if manifests or a cluster would block scale-down",
+    "policy": "write, test, compare and prove policies",
+    "snapshot": "save what the policies need from a cluster",
+    "serve": "run the admission webhook",
+    "demo": "evaluate a bundled cluster",
+    "completion": "print a shell completion script",
+}
+_EXAMPLES = """\
+scalegate demo
+kubectl get nodes,pods,pdb,deploy,rs,sts,ds,jobs -A -o json | scalegate evaluate -
+helm template . | scalegate check -"""
+
+
+def build_parser(verbs: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the named verbs get their arguments."""
+    parser = argparse.ArgumentParser("scalegate", **described("Why won't this cluster scale down?", _EXAMPLES))
+    parser.add_argument("--version", action="version", version=f"scalegate {__version__}")
+    commands = parser.add_subparsers(metavar="VERB", required=True, title="verbs")
+    for name, summary in VERBS.items():
+        if name in verbs:
+            verb = import_module(f"scalegate.cli.{name}")
+            command = commands.add_parser(name, help=summary, **described(verb.__doc__ or "", verb.EXAMPLES))
+            command.set_defaults(run=verb.run)
+            verb.add_arguments(command)
+        else:
+            commands.add_parser(name, help=summary)
+    return parser
+
+
+def described(description: str, examples: str) -> dict[str, Any]:
+    """Arguments for a parser, so that its help ends with examples."""
+    return {
+        "description": description,
+        "epilog": "examples:\n" + textwrap.indent(examples, "  "),
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit 0 for success, 1 for findings, and 2 for input that can't be used."""
+    if arguments is None:
+        _set_up_process()
+        arguments = sys.argv[1:] or ["--help"]
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes standard output again at exit, which would print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except MemoryError:
+        print("error: out of memory", file=sys.stderr)
+        return 2
+
+
+def _run(arguments: Sequence[str]) -> int:
+    options = build_parser(arguments[:1]).parse_args(arguments)
+    from scalegate.errors import InputError
+    from scalegate.reports.terminal import harmless
+
+    try:
+        code: int = options.run(options)
+        sys.stdout.flush()
+    except InputError as error:
+        print(*map(harmless, str(error).split("\n")), sep="\n", file=sys.stderr)
+        return 2
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return code
+
+
+def _set_up_process() -> None:
+    # numpy would start a thread per core for linear algebra, which is never used here.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A cluster is millions of objects that live to the end, and scanning them for cycles doubles the time.
+    gc.set_threshold(2_000_000)
+    progress.shown.set(sys.stderr.isatty())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

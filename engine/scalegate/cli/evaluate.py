@@ -1,0 +1,37 @@
+"""Give every decision for a cluster, with the rule behind it.
+
+Says which pods block scale-down, which nodes are really ready, which nominated and pending pods have room,
+how much of each capacity request fits, and which nodes can go.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from scalegate.api.evaluate import evaluate
+from scalegate.cli.cluster import add_cluster_options, cluster_sources
+from scalegate.cli.options import add_output_options, add_policy_options, exit_code, output, policy_arguments
+from scalegate.decisions.pipeline import DRIVERS
+from scalegate.reports.json import write_json
+from scalegate.reports.text import write_text
+
+EXAMPLES = """\
+kubectl get nodes,pods,pdb,ns,deploy,rs,sts,ds,jobs,pvc,pv,sc,csinodes -A -o json > cluster.json
+kubectl get deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates -A -o json > devices.json
+scalegate evaluate cluster.json devices.json
+scalegate evaluate cluster.json --profile gke --set min-replica-count=2 --output json"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_cluster_options(parser)
+    add_policy_options(parser)
+    parser.add_argument("--only", action="append", default=[], choices=DRIVERS, help="report on this policy alone")
+    add_output_options(parser, ("text", "json"))
+
+
+def run(options: Namespace) -> int:
+    report = evaluate(cluster_sources(options), now=options.now, only=options.only, **policy_arguments(options))
+    with output(options) as out:
+        if options.output == "json":
+            write_json(report, out)
+        else:
+            write_text(report, out, options.all)
+    return exit_code(report.errors)

@@ -1,0 +1,60 @@
+"""Options that several verbs share."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from scalegate import files
+from scalegate.reports.terminal import harmless
+from scalegate_schemas.report import Notice
+
+_MOST_ERRORS_SHOWN = 20
+
+
+def add_policy_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("policy")
+    repeatable: dict[str, Any] = {"action": "append", "default": []}
+    group.add_argument("--policy", metavar="PATH", help="a file or folder of overlays or policies", **repeatable)
+    group.add_argument("--profile", metavar="NAME", help="upstream, gke, aks, eks or karpenter", **repeatable)
+    group.add_argument("--set", metavar="PARAM=VALUE", type=_assignment, help="set a param", **repeatable)
+    group.add_argument("--now", metavar="TIME", help="judge as of this RFC 3339 time, such as that of an old dump")
+
+
+def policy_arguments(options: Namespace) -> dict[str, Any]:
+    """The keyword arguments `policies`, `profiles` and `params` of the Python API."""
+    return {"policies": options.policy, "profiles": options.profile, "params": dict(options.set)}
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} is not PARAM=VALUE")
+    return name.strip(), value
+
+
+def add_output_options(parser: ArgumentParser, formats: Sequence[str]) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument("-o", "--output", choices=formats, default=formats[0], help="the format (default: %(default)s)")
+    group.add_argument("--output-file", metavar="FILE", type=Path, help="write here, and not to standard output")
+    group.add_argument("--all", action="store_true", help="don't shorten long lists in text")
+
+
+@contextmanager
+def output(options: Namespace) -> Iterator[TextIO]:
+    if options.output_file:
+        with files.replacing(options.output_file) as file:
+            yield file
+    else:
+        yield sys.stdout
+
+
+def exit_code(errors: Iterable[Notice], findings: bool = False) -> int:
+    """Names the errors on standard error too, since the report may be going to a file."""
+    found = list(errors)
+    for error in found[:_MOST_ERRORS_SHOWN]:
+        where = f"{error.place}: " if error.place else ""
+        print(harmless(f"{where}error: {error.subject}: {error.message}"), file=sys.stderr)
+    return 2 if found else int(findings)

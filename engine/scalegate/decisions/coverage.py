@@ -1,0 +1,61 @@
+"""Warnings about what the input leaves out."""
+
+from collections.abc import Iterator
+
+from scalegate.decisions.run import Run
+from scalegate.rules.conditions import atoms
+from scalegate_schemas.objects.autoscaling import NodeGroup, ProvisioningRequest
+from scalegate_schemas.objects.kinds import KINDS
+from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.storage import VolumeClaim
+from scalegate_schemas.objects.workloads import Budget
+from scalegate_schemas.report import Notice
+
+_CHECKED_OWNERS = frozenset({"ReplicationController", "ReplicaSet", "Job", "StatefulSet", "DaemonSet"})
+
+
+def coverage_warnings(run: Run) -> Iterator[Notice]:
+    cluster = run.cluster
+    for kind, consequence in _needed_kinds(run):
+        if kind not in cluster.listed:
+            plural = KINDS[kind].plural
+            command = f"kubectl get {plural}{' -A' if KINDS[kind].model.namespaced else ''} -o json"
+            name = kind + plural[len(kind) :]
+            fix = f"If the cluster has any, add the output of: {command}"
+            yield Notice(code="kind-not-listed", message=f"The input holds no {name}, so {consequence}.", fix=fix)
+    for budget in cluster.all(Budget):
+        if budget.status is None:
+            message = "It has no status, so what it allows is worked out from the pods that it selects."
+            yield Notice(code="budget-without-status", subject=budget.subject, message=message)
+    for node, names in run.world.groups.contested.items():
+        message = f"The NodeGroups {' and '.join(names)} select it. It counts as part of {names[0]}."
+        yield Notice(code="several-node-groups", subject=f"Node/{node}", message=message)
+
+
+def _needed_kinds(run: Run) -> Iterator[tuple[str, str]]:
+    cluster, pods = run.cluster, run.cluster.all(Pod)
+    specs = {id(pod.spec): pod.spec for pod in pods}.values()
+    yield "Node", "nothing is known of where pods fit"
+    if cluster.all(Node):
+        yield "Pod", "every node looks empty"
+    if any(pod.node for pod in pods):
+        yield "PodDisruptionBudget", "pods are judged as having no budget"
+    owners = {owner.kind for pod in pods if pod.node and (owner := pod.metadata.controller)}
+    for kind in sorted(owners & _CHECKED_OWNERS):
+        yield kind, "the ones that own pods are taken to exist"
+    claims = [claim for spec in specs for claim in spec.resource_claims]
+    if claims or any(group.spec.template and group.spec.template.slices for group in cluster.all(NodeGroup)):
+        yield "ResourceSlice", "no node has devices"
+    if claims:
+        yield "DeviceClass", "no claim can be allocated"
+        yield "ResourceClaim", "no device counts as taken"
+    if any(volume.claim_name for spec in specs for volume in spec.volumes):
+        yield "PersistentVolumeClaim", "volumes don't limit where pods fit"
+    if any(claim.spec.volume_name for claim in cluster.all(VolumeClaim)):
+        yield "PersistentVolume", "the zones of volumes are not checked"
+    if cluster.all(ProvisioningRequest):
+        yield "PodTemplate", "ProvisioningRequests can't be judged"
+    rules = (rule for policy in run.library.policies.values() for rule in (*policy.rules, *policy.notes))
+    if any("namespace" in atom.groups for rule in rules for atom in atoms(rule.when)):
+        yield "Namespace", "rules see no labels on namespaces"

@@ -1,0 +1,69 @@
+"""Which nominated pods count as being on their node."""
+
+from functools import cached_property
+
+from scalegate.decisions.run import Run, undecided
+from scalegate.facts.pods import by_priority
+from scalegate.snapshot.refusals import UndecidedError
+from scalegate.snapshot.scheduler import Placement
+from scalegate_schemas.facts.scheduling import CheckFacts, NomineeFacts
+from scalegate_schemas.objects.pods import Pod
+
+
+def waiting_pods(run: Run) -> list[Pod]:
+    """Unbound pods that still want a node, in the order of the scheduler's queue."""
+    pods = (pod for pod in run.cluster.all(Pod) if not pod.node)
+    return sorted((pod for pod in pods if not pod.finished and not pod.metadata.deletion_timestamp), key=by_priority)
+
+
+def require_nodes(run: Run) -> None:
+    if run.cluster.listed.isdisjoint({"Node", "NodeGroup"}):
+        raise UndecidedError("IncompleteInput", "the input holds no nodes")
+
+
+def judge_nomination(run: Run) -> None:
+    for pod in waiting_pods(run):
+        if pod.status.nominated_node_name:
+            _Nomination(run, pod).judge()
+
+
+class _Nomination:
+    def __init__(self, run: Run, pod: Pod) -> None:
+        self._run, self._pod, self._node = run, pod, pod.status.nominated_node_name
+        self._snapshot = run.world.snapshot
+        self._exists = self._node in self._snapshot.table.row
+        self._unchecked: list[str] = []
+
+    def judge(self) -> None:
+        run, pod, allocation = self._run, self._pod, None
+        judgement = run.judge("nomination", pod, {**run.pod_derivers, "node": self._nominee, "check": self._check})
+        if judgement.decision.verdict == "admit" and self._exists:
+            try:
+                if pod.spec.resource_claims and judgement.outputs["allocate"] and self._placement:
+                    allocation = self._placement.allocation
+                self._snapshot.add(pod, self._node, allocation)
+            except UndecidedError as error:
+                judgement = undecided(run.library.policies["nomination"], pod.subject, error.cause, str(error))
+        run.record(
+            judgement,
+            workload=run.pods.workload(pod),
+            node=self._node,
+            devices=allocation and ["/".join(device) for _, *device in allocation.devices],
+            unchecked=self._unchecked or None,
+        )
+
+    @cached_property
+    def _placement(self) -> Placement | None:
+        return self._run.world.scheduler.first_fit(self._pod, self._snapshot.table.named([self._node]))
+
+    def _nominee(self, pod: Pod) -> NomineeFacts:
+        require_nodes(self._run)
+        return NomineeFacts(name=self._node, exists=self._exists)
+
+    def _check(self, pod: Pod) -> CheckFacts:
+        if self._placement:
+            self._unchecked = sorted(set(self._placement.unchecked))
+            return CheckFacts(passes=True)
+        refused = self._run.world.scheduler.feasibility(pod, self._snapshot.table.named([self._node]))
+        self._unchecked = refused.unchecked
+        return CheckFacts(passes=False, why_not="; ".join(f"it is {why.text}" for why in refused.refusals))

@@ -1,0 +1,1 @@
+"""Derives the facts that rules read. Nothing here gives a verdict."""

@@ -1,0 +1,85 @@
+"""Facts about a node and its drivers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache, reduce
+from operator import or_
+from typing import Any
+
+from scalegate.facts.groups import PeerKey
+from scalegate.facts.world import World
+from scalegate.snapshot.devices import Pool
+from scalegate.snapshot.devices.pools import gather
+from scalegate_schemas.facts.nodes import DriverFacts, NodeFacts
+from scalegate_schemas.objects.meta import subject
+from scalegate_schemas.objects.nodes import Node
+
+TO_BE_DELETED = "ToBeDeletedByClusterAutoscaler"
+
+
+def _complete(pools: Iterable[Pool]) -> Counter[str]:
+    return Counter(pool.driver for pool in pools if pool.complete)
+
+
+class NodeObserver:
+    def __init__(self, world: World) -> None:
+        self._world, self._params = world, world.params
+        self._most_among_peers = cache(self._count_among_peers)
+        self._unreadable: dict[str, list[str]] = defaultdict(list)
+        for gap in sorted(world.cluster.gaps):
+            if gap.node:
+                self._unreadable[gap.node].append(subject(gap.kind, gap.namespace, gap.name or "?"))
+
+    @property
+    def derivers(self) -> dict[str, Any]:
+        return {"node": self.node, "group": self._world.groups.facts, "drivers": self.drivers}
+
+    def node(self, node: Node) -> NodeFacts:
+        metadata, ready = node.metadata, node.status.condition("Ready")
+        status: Any = "missing" if ready is None else ready.status if ready.status in ("True", "False") else "Unknown"
+        return NodeFacts(
+            name=node.name,
+            labels=metadata.labels,
+            annotations=metadata.annotations,
+            age=metadata.age(self._world.now) if metadata.creation_timestamp else None,
+            cordoned=node.spec.unschedulable,
+            ready_condition=status,
+            conditions=tuple(c.type for c in node.status.conditions if c.status == "True" and c.type != "Ready"),
+            taints=tuple(dict.fromkeys(taint.key for taint in node.spec.taints)),
+            startup_taints=tuple(taint.key for taint in node.spec.taints if self.is_startup_taint(taint.key)),
+            deletion_age=self._deletion_age(node),
+            gpu_label=any(label in metadata.labels for label in self._params["gpu-labels"]),
+            gpus=sum(node.allocatable.get(resource, 0) for resource in self._params["gpu-resources"]),
+            unreadable=(*self._unreadable.get(node.name, ()), *self._unreadable.get("*", ())),
+        )
+
+    def drivers(self, node: Node) -> DriverFacts:
+        pools, groups = self._world.snapshot.devices.pools_of(node.name), self._world.groups
+        group, peer_key = groups.of(node), groups.peer_key(node)
+        expected: Counter[str] = Counter()
+        expected_from: Any = None
+        if group and group.template:
+            expected, expected_from = _complete(gather(group.template.slices)), "template"
+        elif peer_key:
+            expected, expected_from = self._most_among_peers(peer_key), "peers"
+        return DriverFacts(
+            published=tuple(sorted({pool.driver for pool in pools})),
+            expected=tuple(sorted(expected)),
+            expected_from=expected_from,
+            missing=tuple(sorted(expected - _complete(pools))),
+            incomplete=tuple(sorted(f"{pool.driver}/{pool.name}" for pool in pools if not pool.complete)),
+        )
+
+    def is_startup_taint(self, key: str) -> bool:
+        prefixes = (*self._params["built-in-startup-taint-prefixes"], *self._params["startup-taint-prefix"])
+        return key.startswith(prefixes) or key in self._params["startup-taint"]
+
+    def _count_among_peers(self, key: PeerKey) -> Counter[str]:
+        devices = self._world.snapshot.devices
+        return reduce(or_, (_complete(devices.pools_of(peer.name)) for peer in self._world.groups.peers[key]))
+
+    def _deletion_age(self, node: Node) -> float | None:
+        for taint in node.spec.taints:
+            if taint.key == TO_BE_DELETED and taint.value.isdecimal():
+                return self._world.now.timestamp() - float(taint.value[:19])
+        return None

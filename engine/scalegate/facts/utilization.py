@@ -1,0 +1,46 @@
+"""How full a node is, as Cluster Autoscaler measures it."""
+
+from collections.abc import Sequence
+
+from scalegate.facts.pods import is_daemon_set_pod, is_mirror, past_grace_period
+from scalegate.facts.world import World
+from scalegate.snapshot.refusals import UndecidedError
+from scalegate_schemas.facts.nodes import UtilizationFacts
+from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.pods import Pod
+
+_TERMINATING_TOO_LONG = 30
+
+
+def utilization(world: World, node: Node, pods: Sequence[Pod]) -> UtilizationFacts:
+    gpus = [resource for resource in world.params["gpu-resources"] if node.allocatable.get(resource)]
+    if not gpus:
+        if pools := world.snapshot.devices.usage(node.name):
+            fullest = max(pools, key=lambda pool: pool.utilization)
+            return UtilizationFacts(value=fullest.utilization, resource=fullest.driver)
+        if any(label in node.metadata.labels for label in world.params["gpu-labels"]):
+            return UtilizationFacts(value=0, resource="GPUs")
+    counted, ignored = counted_and_ignored(world, pods)
+    shares = {resource: _share(resource, node, counted, ignored) for resource in gpus or ("cpu", "memory")}
+    resource = max(shares, key=shares.__getitem__)
+    return UtilizationFacts(value=shares[resource], resource=resource)
+
+
+def counted_and_ignored(world: World, pods: Sequence[Pod]) -> tuple[list[Pod], list[Pod]]:
+    """Ignored pods come off both sides of the fraction. Long-terminating ones are in neither list."""
+    daemons, mirrors = world.params["ignore-daemonsets-utilization"], world.params["ignore-mirror-pods-utilization"]
+    counted, ignored = [], []
+    for pod in pods:
+        if (daemons and is_daemon_set_pod(pod)) or (mirrors and is_mirror(pod)):
+            ignored.append(pod)
+        elif (past_grace_period(pod, world.now) or 0) <= _TERMINATING_TOO_LONG:
+            counted.append(pod)
+    return counted, ignored
+
+
+def _share(resource: str, node: Node, counted: Sequence[Pod], ignored: Sequence[Pod]) -> float:
+    if not node.allocatable.get(resource):
+        raise UndecidedError("NoAllocatable", f"it reports no allocatable {resource}, so it has no utilization")
+    requested = sum(pod.spec.requests.get(resource, 0) for pod in counted)
+    available = node.allocatable[resource] - sum(pod.spec.requests.get(resource, 0) for pod in ignored)
+    return requested / max(available, 1)
