@@ -56,8 +56,8 @@ def _with_empty_domains(expression: str) -> Iterator[str]:
     for token in _TOKEN.finditer(expression):
         text = token[0]
         if token["domain"]:
-            closers.append("].orValue({})")
-            text += "?"
+            closers.append("].orValue({}))")
+            text = f"dyn({text}?"
         elif text == "[":
             closers.append("]")
         elif text == "]" and closers:

@@ -14,7 +14,7 @@ from scalegate.snapshot.devices.holdings import Grant, Holding, Holdings, record
 from scalegate.snapshot.devices.inventory import Inventory, Shelves
 from scalegate.snapshot.devices.matching import Matcher
 from scalegate.snapshot.devices.pools import Pool, gather
-from scalegate.snapshot.devices.requests import Want
+from scalegate.snapshot.devices.requests import Want, asks_for_all
 from scalegate.snapshot.devices.search import Pick, Search
 from scalegate.snapshot.devices.usage import PoolUse, use_of
 from scalegate.snapshot.journal import Journal
@@ -145,8 +145,7 @@ class DeviceLedger:
         if picks is not None:
             return Allocation(demand, table.names[row], picks)
         # "All" leaves out shared devices that are full, so taking more can turn its refusal into a fit.
-        asks_for_all = any(option.amount is None for shape in demand.shapes for each in shape for option in each)
-        if not (asks_for_all and any(device.shareable for device in shelf.devices)):
+        if not (asks_for_all(demand.shapes) and any(device.shareable for device in shelf.devices)):
             refused_at[row] = state.returns[row]
         return NO_DEVICES
 

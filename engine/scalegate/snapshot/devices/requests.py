@@ -1,5 +1,6 @@
 """What a claim asks for, in a form that equal claims share."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from scalegate.snapshot.cluster import Cluster
@@ -54,6 +55,10 @@ def shape_of(claim: DeviceClaim, cluster: Cluster) -> Shape:
 
 def fewest_devices(shape: Shape) -> int:
     return sum(min(option.amount or 0 for option in request) for request in shape)
+
+
+def asks_for_all(shapes: Iterable[Shape]) -> bool:
+    return any(option.amount is None for shape in shapes for request in shape for option in request)
 
 
 def _option(claim: DeviceClaim, request_name: str, exact: ExactRequest, cluster: Cluster) -> Option:

@@ -10,7 +10,7 @@ from scalegate.snapshot.devices.inventory import Shelf
 from scalegate.snapshot.devices.matching import Matcher, Offer, Offers
 from scalegate.snapshot.devices.packing import Budget, Draws, Move, pack
 from scalegate.snapshot.devices.pools import Device
-from scalegate.snapshot.devices.requests import MOST_DEVICES_PER_CLAIM, Constraint, Option, Request, Shape
+from scalegate.snapshot.devices.requests import MOST_DEVICES_PER_CLAIM, Constraint, Option, Request, Shape, asks_for_all
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.objects.devices import Attribute
 
@@ -52,6 +52,9 @@ class Search:
         for pool in self._shelf.pools:
             if pool.has_duplicates:
                 raise UndecidedError("InvalidPool", f"pool {pool.driver}/{pool.name} lists a device twice")
+            if not pool.complete and asks_for_all(shapes):
+                text = f"a request asks for all devices, and pool {pool.driver}/{pool.name} is incomplete"
+                raise UndecidedError("IncompletePool", text)
         needs: list[_Need] = []
         choices: list[tuple[int, Request]] = []
         for claim, shape in enumerate(shapes):
@@ -101,12 +104,6 @@ class Search:
         return not offer.share or self._holdings.has_room(*offer)
 
     def _needs_for_all(self, claim: int, option: Option, offers: Offers) -> list[_Need] | None:
-        for pool in self._shelf.pools:
-            if not pool.complete:
-                raise UndecidedError(
-                    "IncompletePool",
-                    f"a request asks for all devices, and pool {pool.driver}/{pool.name} is incomplete",
-                )
         every = [offer for offer in offers.usable if self._holdings.has_room(*offer)]
         if not every or any(self._holdings.has_room(*offer) for offer in offers.tainted):
             return None
