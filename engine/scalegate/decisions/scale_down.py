@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from scalegate.decisions.run import Judgement, Run
+from scalegate.facts.karpenter import node_pool_facts
 from scalegate.facts.moves import Moves, move_off
 from scalegate.facts.pods import is_daemon_set_pod
 from scalegate.facts.utilization import utilization
@@ -44,6 +45,7 @@ class Candidate:
         derivers = {
             **run.nodes.derivers,
             "readiness": lambda _: ReadinessFacts(ready=name in run.ready, starting=name in run.starting),
+            "nodePool": lambda node: node_pool_facts(run.world, node),
             "utilization": self._measure,
             "pods": lambda _: self.residents,
             "move": self._try_moves,

@@ -1,6 +1,6 @@
 """The policies that judge a cluster, in the order in which they run, with what each may read and answer."""
 
-from scalegate_schemas.facts import nodes, pods, scheduling
+from scalegate_schemas.facts import karpenter, nodes, pods, scheduling
 from scalegate_schemas.facts.base import FactGroup, Vocabulary
 
 _POD: dict[str, type[FactGroup]] = {"pod": pods.PodFacts, "namespace": pods.NamespaceFacts}
@@ -44,6 +44,7 @@ SCALE_DOWN = Vocabulary(
     {
         **_NODE,
         "readiness": nodes.ReadinessFacts,
+        "nodePool": karpenter.NodePoolFacts,
         "utilization": nodes.UtilizationFacts,
         "pods": nodes.ResidentFacts,
         "move": nodes.MoveFacts,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scalegate_schemas.objects import autoscaling, classes, devices, meta, nodes, pods, storage, workloads
+from scalegate_schemas.objects import autoscaling, classes, devices, karpenter, meta, nodes, pods, storage, workloads
 
 
 class Kind(NamedTuple):
@@ -44,6 +44,7 @@ _ALL = (
     Kind("autoscaling.x-k8s.io", "ProvisioningRequest", "provisioningrequests", autoscaling.ProvisioningRequest),
     Kind("", "ConfigMap", "configmaps", autoscaling.ConfigMap),
     Kind("", "Event", "events", autoscaling.Event),
+    Kind("karpenter.sh", "NodePool", "nodepools", karpenter.NodePool),
     Kind("scalegate", "NodeGroup", "nodegroups", autoscaling.NodeGroup),
 )
 KINDS = {kind.name: kind for kind in _ALL}
