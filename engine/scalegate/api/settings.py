@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 
+from scalegate.decisions.exceptions import read_exceptions
 from scalegate.errors import problem
 from scalegate.rules.library import Library, load_library
 from scalegate.rules.params import Origin
@@ -20,7 +21,9 @@ def names(given: Names) -> list[str]:
 
 def library_for(policies: Paths = (), profiles: Names = (), params: ParamValues | None = None) -> Library:
     paths = [policies] if isinstance(policies, str | os.PathLike) else policies
-    return load_library(VOCABULARIES, paths, names(profiles)).setting(params or {}, Origin.COMMAND_LINE, "--set")
+    library = load_library(VOCABULARIES, paths, names(profiles))
+    library.once(read_exceptions)  # so that their mistakes are found at load
+    return library.setting(params or {}, Origin.COMMAND_LINE, "--set")
 
 
 def clock(now: datetime | str | None) -> datetime:

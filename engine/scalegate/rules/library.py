@@ -1,10 +1,11 @@
 """Loads the built-in policies, then profiles, then the user's files."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 from scalegate import files
 from scalegate.documents import Document, Map, place, read_documents
@@ -17,11 +18,13 @@ from scalegate.rules.policy import Policy
 from scalegate_schemas.facts.base import Vocabulary
 from scalegate_schemas.policy import OverlayFile, ParamSpec, PolicyFile
 
+T = TypeVar("T")
+
 _PACKAGE = Path(__file__).parents[1]
 # In a checkout the files are read where they stand, so that an edit takes effect at once.
 BUILT_IN = _PACKAGE / "policies" if (_PACKAGE / "policies").is_dir() else _PACKAGE.parents[1] / "policies"
 
-OTHER_KINDS = ("Config", "Exceptions", "Invariants", "PolicyTest")
+OTHER_KINDS = ("Config", "Exceptions", "Injector", "Invariants", "PolicyTest", "WorkloadKind")
 """Kinds that may lie beside policies, and that are read elsewhere."""
 
 
@@ -31,6 +34,17 @@ class Library:
     params: Params
     profiles: tuple[str, ...]
     others: tuple[Document, ...]
+    _read: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def of_kind(self, kind: str) -> list[Document]:
+        return [document for document in self.others if document.kind == kind]
+
+    def once(self, read: Callable[["Library"], T]) -> T:
+        """What `read` makes of the rules and documents. It is kept, whatever the params become."""
+        if read not in self._read:
+            self._read[read] = read(self)
+        found: T = self._read[read]
+        return found
 
     @property
     def reads_raw_objects(self) -> bool:
