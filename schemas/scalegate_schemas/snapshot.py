@@ -1,0 +1,18 @@
+"""What a saved snapshot says about itself."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from scalegate_schemas.report import ReportModel
+
+
+class SnapshotRecord(ReportModel):
+    """The first item of a snapshot, which is otherwise a List of Kubernetes objects."""
+
+    api_version: Literal["scalegate/v1"] = "scalegate/v1"
+    kind: Literal["Snapshot"] = "Snapshot"
+    taken_at: datetime = Field(description="When it was saved. Give this as --now to get the verdicts of that moment.")
+    anonymized: bool = Field(False, description="Names were replaced.")
+    listed: list[str] = Field(default_factory=list, description="The kinds that were read, even if there were none.")
