@@ -1,0 +1,112 @@
+"""Reads, once, every kind that the policies need."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from http import HTTPStatus
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from scalegate.errors import InputError, Place, problem
+from scalegate.extras import needing
+from scalegate.progress import tracked
+from scalegate.sources.live.messages import ApiError
+from scalegate.sources.raw import Entry, Listing, RawObject, Skipped
+from scalegate_schemas.objects.kinds import KINDS, Kind
+
+if TYPE_CHECKING:
+    from scalegate.sources.live.client import ApiServer, Resource
+
+_log = logging.getLogger("scalegate")
+
+# Without these, nodes that must stay would look removable.
+_ESSENTIAL = frozenset({"Node", "Pod", "PodDisruptionBudget"})
+_STATUS_NAME = "cluster-autoscaler-status"
+_STATUS_FLAG = re.compile(rb'-status-config-map-name(?:[= ]|",\s*")([a-z0-9.-]+)')
+
+
+@dataclass(frozen=True)
+class LiveCluster:
+    """A running cluster, as a source. With no argument it is kubectl's current context.
+
+    `kubeconfig` defaults to $KUBECONFIG, then ~/.kube/config. `in_cluster` uses the service account of the pod that
+    this runs in. It needs the extra scalegate[cluster].
+    """
+
+    context: str | None = None
+    kubeconfig: str | os.PathLike[str] | None = None
+    in_cluster: bool = False
+
+    def entries(self) -> Iterator[Entry]:
+        return _Reading(connect(self)).entries()
+
+
+def connect(cluster: LiveCluster) -> "ApiServer":
+    with needing("cluster"):
+        from scalegate.sources.live.client import ApiServer
+        from scalegate.sources.live.credentials import kubeconfig_credentials, pod_credentials
+    if not cluster.in_cluster:
+        return ApiServer(kubeconfig_credentials(os.fspath(cluster.kubeconfig or ""), cluster.context))
+    if cluster.context or cluster.kubeconfig:
+        raise problem("--in-cluster can't be combined with --context or --kubeconfig")
+    return ApiServer(pod_credentials())
+
+
+class _Reading:
+    def __init__(self, server: "ApiServer") -> None:
+        self._server, self._place = server, Place(server.url)
+        self._status_names = {_STATUS_NAME}
+
+    def entries(self) -> Iterator[Entry]:
+        absent = []
+        for kind in KINDS.values():
+            if kind.group == "scalegate":  # these are written in files
+                continue
+            try:
+                if resource := self._server.discover(kind.group, kind.name):
+                    yield from self._objects(resource)
+                    yield Listing(resource.api_version, kind.name)
+                elif kind.name in _ESSENTIAL:
+                    raise problem(f"this server doesn't serve {_full_name(kind)}", self._place)
+                else:
+                    absent.append(_full_name(kind))
+            except ApiError as error:
+                if error.status != HTTPStatus.FORBIDDEN or kind.name in _ESSENTIAL:
+                    raise self._failure(kind, error) from None
+                yield Skipped(self._place, f"{_full_name(kind)} were not read, as listing them is forbidden")
+        if absent:
+            _log.warning("note: not read, as this cluster doesn't serve them: %s", ", ".join(absent))
+
+    def _objects(self, resource: "Resource") -> Iterator[RawObject]:
+        for fields in self._field_selectors(resource.kind):
+            pages = self._server.pages(resource, fields)
+            first = next(pages)
+            total = len(first.items or ()) + first.metadata.remaining_item_count
+            items = (item for page in chain([first], pages) for item in page.items or ())
+            for item in tracked(items, f"Reading {resource.plural}", total):
+                if resource.kind == "Pod" and (named := _STATUS_FLAG.search(item)):
+                    self._status_names.add(named[1].decode())
+                yield RawObject(item, self._place, resource.api_version, resource.kind)
+
+    def _field_selectors(self, kind: str) -> Iterable[str]:
+        """Other ConfigMaps may hold secrets, and other events are legion."""
+        if kind == "ConfigMap":
+            return [f"metadata.name={name}" for name in sorted(self._status_names)]
+        return ["source=cluster-autoscaler" if kind == "Event" else ""]
+
+    def _failure(self, kind: Kind, error: ApiError) -> InputError:
+        match error.status:
+            case HTTPStatus.UNAUTHORIZED:
+                cause, hint = "the server doesn't accept these credentials", "They may have expired: sign in again."
+            case HTTPStatus.FORBIDDEN:
+                cause, hint = str(error), "No verdict holds without them. deploy/reader.yaml grants all that is read."
+            case _:
+                cause, hint = str(error), "Does kubectl reach this cluster?"
+        return problem(f"can't list {_full_name(kind)}: {cause}", self._place, hint)
+
+
+def _full_name(kind: Kind) -> str:
+    """As kubectl and RBAC errors spell it."""
+    return f"{kind.plural}.{kind.group}" if kind.group else kind.plural
