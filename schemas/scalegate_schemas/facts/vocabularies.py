@@ -1,6 +1,6 @@
-"""The policies that judge a cluster, in the order in which they run, with what each may read and answer."""
+"""The policies, in the order in which they run, with what each may read and answer."""
 
-from scalegate_schemas.facts import karpenter, nodes, pods, scheduling
+from scalegate_schemas.facts import gate, karpenter, nodes, pods, scheduling
 from scalegate_schemas.facts.base import FactGroup, Vocabulary
 
 _POD: dict[str, type[FactGroup]] = {"pod": pods.PodFacts, "namespace": pods.NamespaceFacts}
@@ -48,9 +48,22 @@ SCALE_DOWN = Vocabulary(
         "utilization": nodes.UtilizationFacts,
         "pods": nodes.ResidentFacts,
         "move": nodes.MoveFacts,
+        "cluster": nodes.ClusterFacts,
     },
     costly=frozenset({"utilization", "move"}),
+    outputs=nodes.ScaleDownOutputs,
+)
+GATE = Vocabulary(
+    "gate",
+    ("error", "warning", "pass"),
+    {
+        **EVICTION.groups,
+        "eviction": gate.EvictionFacts,
+        "workload": gate.WorkloadFacts,
+        "injection": gate.InjectionFacts,
+        "change": gate.ChangeFacts,
+    },
 )
 
 CLUSTER_POLICIES = (READINESS, NOMINATION, PENDING, CAPACITY, EVICTION, SCALE_DOWN)
-VOCABULARIES = {vocabulary.name: vocabulary for vocabulary in CLUSTER_POLICIES}
+VOCABULARIES = {vocabulary.name: vocabulary for vocabulary in (*CLUSTER_POLICIES, GATE)}

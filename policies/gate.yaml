@@ -1,0 +1,109 @@
+apiVersion: scalegate/v1
+kind: Policy
+name: gate
+about: How much does it matter, in CI and at admission, that this workload would hold its nodes?
+
+params:
+  injection-markers:
+    about: Labels and annotations, as KEY or KEY=VALUE, by which a pod or its namespace asks for an injector.
+    default:
+      - istio-injection=enabled
+      - istio.io/rev
+      - sidecar.istio.io/inject=true
+      - linkerd.io/inject=enabled
+      - linkerd.io/inject=ingress
+      - kuma.io/sidecar-injection=enabled
+      - consul.hashicorp.com/connect-inject=true
+      - vault.hashicorp.com/agent-inject=true
+      - dapr.io/enabled=true
+
+rules: # top to bottom; the first match decides. A rule with no reason keeps that of the eviction.
+  - id: excepted
+    when:
+      eviction.excepted: true
+      any: [{eviction.verdict: {in: [block, wait, undecided]}}, {eviction.drainWouldFail: true}]
+    verdict: pass
+    message: "{eviction.message}"
+
+  - id: several-budgets
+    when: {eviction.drainWouldFail: true, budget.count: {gt: 1}}
+    verdict: error
+    reason: DrainWouldFail
+    message: The eviction API refuses a pod that several budgets select ({budget.names}), so every drain would fail.
+    fix: Narrow the selectors so that one budget selects the pods.
+
+  - id: drain-would-fail
+    when: {eviction.drainWouldFail: true}
+    verdict: error
+    reason: DrainWouldFail
+    message: The autoscaler would try to evict it, and the eviction API would refuse. {workload.budgetSums}
+    fix: Relax the budget {budget.exhausted}, or run more replicas. No annotation overrides a budget.
+
+  - id: budget-allows-nothing
+    when: {eviction.verdict: block, eviction.reason: NotEnoughPdb, workload.budgetSums: {exists: true}}
+    verdict: error
+    message: "{workload.budgetSums}"
+    fix: Relax the budget {budget.exhausted}, or run more replicas.
+
+  - id: helm-test
+    when: {eviction.verdict: block, eviction.reason: NotReplicated, pod.annotations.helm.sh/hook: {glob: "test*"}}
+    verdict: error
+    message: "{eviction.message}"
+    fix: It is a Helm test, which an install doesn't create. Leave it out with `helm template --skip-tests`.
+
+  - id: deliberate
+    about: Somebody chose this.
+    when: {eviction.verdict: block, eviction.reason: NotSafeToEvictAnnotation}
+    verdict: warning
+    message: "{eviction.message}"
+    fix: "{eviction.fix}"
+
+  - id: lapses
+    about: A kube-system pod stops holding its node once it is old enough.
+    when: {eviction.verdict: block, eviction.reason: UnmovableKubeSystemPod}
+    verdict: warning
+    message: "{eviction.message}"
+    fix: "{eviction.fix}"
+
+  - id: blocks
+    when: {eviction.verdict: block}
+    verdict: error
+    message: "{eviction.message}"
+    fix: "{eviction.fix}"
+
+  - id: waits
+    when: {eviction.verdict: wait}
+    verdict: warning
+    message: "{eviction.message}"
+    fix: "{eviction.fix}"
+
+  - id: no-template
+    about: A patch has no whole template, and a Rollout may borrow one from a Deployment that is applied apart.
+    when: {eviction.verdict: undecided, eviction.reason: TemplateNotFound}
+    verdict: warning
+    message: "{eviction.message}"
+    fix: Check it together with the object that holds its template. Render patches first, as with `kustomize build`.
+
+  - id: not-decided
+    when: {eviction.verdict: undecided}
+    verdict: error
+    message: "{eviction.message}"
+    fix: "{eviction.fix}"
+
+  - id: replicas-do-not-fit
+    about: Only a warning, since the autoscaler may add nodes for them.
+    when: {change.unplaced: {gt: 0}}
+    verdict: warning
+    reason: ReplicasDoNotFit
+    message: "{change.unplaced} of its replicas would fit no ready node: {change.whyNot}."
+    fix: "`scalegate fit` says whether new nodes would help."
+
+otherwise:
+  verdict: pass
+  message: "{eviction.message}"
+
+notes: # every one that matches applies
+  - id: injector-not-declared
+    when: {injection.undeclared: {exists: true}}
+    warn: "{injection.undeclared} asks for an injector, whose volumes may block scale-down and were not judged."
+    fix: Declare what it adds in a document of kind Injector, and give that with --policy.
