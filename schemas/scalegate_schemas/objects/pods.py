@@ -206,6 +206,13 @@ class Pod(Object):
     def finished(self) -> bool:
         return self.status.phase in ("Succeeded", "Failed")
 
+    def controls(self, child: Object) -> bool:
+        """UIDs are compared only where both are known."""
+        owner = child.metadata.controller
+        if owner is None or (owner.kind, owner.name) != ("Pod", self.name):
+            return False
+        return not owner.uid or self.metadata.uid in ("", owner.uid)
+
 
 class Template(Model):
     metadata: Metadata = Field(default_factory=Metadata)

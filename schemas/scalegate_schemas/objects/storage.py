@@ -5,11 +5,21 @@ from typing import Any
 from pydantic import AliasPath, Field
 
 from scalegate_schemas.objects.meta import ClusterObject, Count, Model, Object
-from scalegate_schemas.objects.selectors import NodeSelector
+from scalegate_schemas.objects.selectors import LabelSelector, NodeSelector
+from scalegate_schemas.units import Quantity
 
 
-class VolumeClaimSpec(Model):
+class VolumeTraits(Model):
+    """What a claim asks for and a volume offers, in the same words."""
+
     access_modes: tuple[str, ...] = ()
+    volume_mode: str = "Filesystem"
+    volume_attributes_class_name: str = ""
+
+
+class VolumeClaimSpec(VolumeTraits):
+    size: Quantity | None = Field(None, validation_alias=AliasPath("resources", "requests", "storage"))
+    selector: LabelSelector | None = None
     storage_class_name: str | None = None
     volume_name: str = ""
 
@@ -19,13 +29,27 @@ class VolumeClaim(Object):
     spec: VolumeClaimSpec = Field(default_factory=VolumeClaimSpec)
     phase: str | None = Field(None, validation_alias=AliasPath("status", "phase"))
 
+    @property
+    def bound(self) -> bool:
+        completed = "pv.kubernetes.io/bind-completed" in self.metadata.annotations or self.phase == "Bound"
+        return completed and bool(self.spec.volume_name)
+
 
 class CsiVolume(Model):
     driver: str
     volume_handle: str
 
 
-class PersistentVolumeSpec(Model):
+class ClaimReference(Model):
+    namespace: str = "default"
+    name: str = ""
+    uid: str = ""
+
+
+class PersistentVolumeSpec(VolumeTraits):
+    size: Quantity | None = Field(None, validation_alias=AliasPath("capacity", "storage"))
+    storage_class_name: str = ""
+    claim_ref: ClaimReference | None = None
     csi: CsiVolume | None = None
     node_affinity: NodeSelector | None = Field(None, validation_alias=AliasPath("nodeAffinity", "required"))
     in_tree_disk: bool = False
@@ -36,13 +60,23 @@ class PersistentVolumeSpec(Model):
 
 
 IN_TREE_DISKS = frozenset(
-    {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder", "portworxVolume", "iscsi", "rbd"}
+    {
+        "awsElasticBlockStore",
+        "gcePersistentDisk",
+        "azureDisk",
+        "cinder",
+        "portworxVolume",
+        "vsphereVolume",
+        "iscsi",
+        "rbd",
+    }
 )
 
 
 class PersistentVolume(ClusterObject):
     kind: str = "PersistentVolume"
     spec: PersistentVolumeSpec = Field(default_factory=PersistentVolumeSpec)
+    phase: str | None = Field(None, validation_alias=AliasPath("status", "phase"))
 
 
 class TopologyLabel(Model):

@@ -71,7 +71,7 @@ class Claims:
 
     def is_owner(self, pod: Pod, ref: ClaimRef) -> bool:
         claim = self._cluster.get(ResourceClaim, ref.source, pod.namespace)
-        return not ref.exists or (claim is not None and _owns(pod, claim))
+        return not ref.exists or (claim is not None and pod.controls(claim))
 
     def demand(self, pod: Pod) -> DeviceDemand:
         if _KINDS.isdisjoint(self._cluster.listed):
@@ -92,7 +92,7 @@ class Claims:
             if name is None:
                 # The controller creates the claim first, and records it in the pod's status afterwards.
                 claim = self._generated.get((pod.namespace, pod.name, entry.name))
-                name = claim.name if claim and _owns(pod, claim) else None
+                name = claim.name if claim and pod.controls(claim) else None
             if name is None:
                 # No real name has a colon, so this can't collide with one.
                 made_up = subject("ResourceClaim", pod.namespace, f"{pod.name}:{entry.name}")
@@ -129,7 +129,7 @@ class Claims:
             raise self._missing("ResourceClaim", pod.namespace, ref.source)
         if claim.metadata.deletion_timestamp:
             raise _RefusedError("ResourceClaimDeleted", f"while the claim {claim.name} is being deleted")
-        if ref.from_template and not _owns(pod, claim):
+        if ref.from_template and not pod.controls(claim):
             raise _RefusedError("ResourceClaimNotOwned", f"as the claim {claim.name} was made for another pod")
         return claim.spec.devices
 
@@ -155,10 +155,3 @@ class Claims:
         if (kind, namespace, name) in self._gaps:
             return UndecidedError("MalformedObject", f"{subject(kind, namespace, name)} could not be read")
         return _RefusedError(f"{kind}NotFound", f"without the {kind} {name}")
-
-
-def _owns(pod: Pod, claim: ResourceClaim) -> bool:
-    owner = claim.metadata.controller
-    if owner is None or (owner.kind, owner.name) != ("Pod", pod.name):
-        return False
-    return not owner.uid or pod.metadata.uid in ("", owner.uid)

@@ -4,13 +4,15 @@ A filter is a function of a pod and a snapshot. It yields a `Check` for each con
 and a sentence for each constraint that it can't evaluate.
 """
 
-from scalegate.snapshot.filters import affinity, placement, resources, spread, volumes
+from scalegate.snapshot.filters import affinity, devices, placement, resources, spread, volumes
 from scalegate.snapshot.filters.check import Check, Filter
 
 # In the scheduler's order, since a node is counted under the first filter that refuses it.
 FIXED: tuple[Filter, ...] = (
     placement.scheduler,
+    placement.runtime_class,
     placement.gates,
+    placement.named_nodes,
     placement.cordons,
     placement.node_name,
     placement.taints,
@@ -19,6 +21,7 @@ FIXED: tuple[Filter, ...] = (
 """These read only the pod's spec and the node table, so their results are shared."""
 
 CHANGING: tuple[Filter, ...] = (
+    volumes.usable_claims,
     resources.host_ports,
     resources.room,
     volumes.exclusive_claims,
@@ -26,6 +29,7 @@ CHANGING: tuple[Filter, ...] = (
     volumes.binding,
     spread.topology_spread,
     affinity.inter_pod,
+    devices.allocated_claims,
 )
 
 __all__ = ["CHANGING", "FIXED", "Check", "Filter"]

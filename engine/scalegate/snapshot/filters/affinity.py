@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from scalegate.snapshot.census import Tally, affinity_query
+from scalegate.snapshot.census import PodQuery, Tally, affinity_query
 from scalegate.snapshot.filters.check import Check, Checks
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Mask, NodeTable
 from scalegate_schemas.objects.pods import AffinityTerm, Pod
+from scalegate_schemas.objects.selectors import selects
 
 
 def inter_pod(pod: Pod, snapshot: Snapshot) -> Checks:
     census, table, affinity = snapshot.census, snapshot.table, pod.spec.affinity
     queries = []
     if affinity.near:
-        queries.append(affinity_query(pod, affinity.near))
-        yield Check(_near(pod, affinity.near, snapshot), "PodAffinity", "away from the pods that it must be near")
+        queries.append(_own_query(pod, affinity.near))
+        yield Check(
+            _near(pod, affinity.near, queries[0], snapshot), "PodAffinity", "away from the pods that it must be near"
+        )
     for term in affinity.apart or ():
-        queries.append(affinity_query(pod, [term]))
+        queries.append(_own_query(pod, (term,)))
         beside = _sharing_a_domain(census.tally(queries[-1]), term.topology_key, table)
         yield Check(~beside, "PodAntiAffinity", "beside a pod that it must avoid")
     for query, topology_key, holders in snapshot.footprint(pod).entry.repulsions:
@@ -27,9 +30,18 @@ def inter_pod(pod: Pod, snapshot: Snapshot) -> Checks:
         yield "a namespaceSelector, as the input holds no Namespaces"
 
 
-def _near(pod: Pod, terms: tuple[AffinityTerm, ...], snapshot: Snapshot) -> Mask:
+def _own_query(pod: Pod, terms: tuple[AffinityTerm, ...]) -> PodQuery:
+    """For the pod being placed, 1.34 also tries a namespaceSelector on no labels, and a match opens every namespace."""
+    query = affinity_query(pod, terms)
+    scopes = (
+        each._replace(selector=()) if each.selector and selects(each.selector, {}) else each for each in query.scopes
+    )
+    return query._replace(scopes=tuple(scopes))
+
+
+def _near(pod: Pod, terms: tuple[AffinityTerm, ...], query: PodQuery, snapshot: Snapshot) -> Mask:
     # The scheduler counts only pods that match every term, not each term by itself.
-    query, table = affinity_query(pod, terms), snapshot.table
+    table = snapshot.table
     beside = [_sharing_a_domain(snapshot.census.tally(query), term.topology_key, table) for term in terms]
     if not np.any(beside) and snapshot.census.includes(query, pod):
         # The first of a group of pods that attract each other may go to any domain.

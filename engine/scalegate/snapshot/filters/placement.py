@@ -3,9 +3,12 @@
 from scalegate.snapshot.filters.check import Check, Checks
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Mask, NodeTable
+from scalegate_schemas.objects.classes import RuntimeClass
 from scalegate_schemas.objects.nodes import Taint
 from scalegate_schemas.objects.pods import Pod, PodSpec
 from scalegate_schemas.objects.selectors import equal_to
+
+_NOT_SELECTED = "NodeAffinity", "outside its node selector or affinity"
 
 
 def scheduler(pod: Pod, snapshot: Snapshot) -> Checks:
@@ -13,9 +16,27 @@ def scheduler(pod: Pod, snapshot: Snapshot) -> Checks:
         yield f"the rules of its own scheduler, {pod.spec.scheduler_name}"
 
 
+def runtime_class(pod: Pod, snapshot: Snapshot) -> Checks:
+    """The API server merges a RuntimeClass into a pod, so only a pod that it has never seen can lack it."""
+    spec = pod.spec
+    if spec.runtime_class_name and (runtime := snapshot.cluster.get(RuntimeClass, spec.runtime_class_name)):
+        selected = runtime.scheduling.node_selector.items() <= spec.node_selector.items()
+        if not selected or (runtime.overhead and not spec.overhead):
+            yield f"the overhead and node selector that the RuntimeClass {runtime.name} will add"
+
+
 def gates(pod: Pod, snapshot: Snapshot) -> Checks:
     if names := ", ".join(gate.name for gate in pod.spec.scheduling_gates):
         yield Check(snapshot.table.nowhere, "SchedulingGated", f"closed by the scheduling gate {names}")
+
+
+def named_nodes(pod: Pod, snapshot: Snapshot) -> Checks:
+    """When every term names its nodes, as a DaemonSet's does, the other nodes are not looked at for any other cause."""
+    terms = pod.spec.affinity.node.node_selector_terms if pod.spec.affinity.node else ()
+    named = [[set(field.values) for field in term.match_fields if field.operator == "In"] for term in terms]
+    if named and all(named):
+        names = (name for sets in named for name in set.intersection(*sets))
+        yield Check(snapshot.table.named(names), *_NOT_SELECTED)
 
 
 def cordons(pod: Pod, snapshot: Snapshot) -> Checks:
@@ -35,7 +56,7 @@ def taints(pod: Pod, snapshot: Snapshot) -> Checks:
 
 def node_affinity(pod: Pod, snapshot: Snapshot) -> Checks:
     if pod.spec.node_selector or pod.spec.affinity.node:
-        yield Check(selected_nodes(pod.spec, snapshot.table), "NodeAffinity", "outside its node selector or affinity")
+        yield Check(selected_nodes(pod.spec, snapshot.table), *_NOT_SELECTED)
 
 
 def selected_nodes(spec: PodSpec, table: NodeTable) -> Mask:

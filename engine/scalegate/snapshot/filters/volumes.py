@@ -1,6 +1,7 @@
 """Persistent volumes: who may use them, how many a node takes, and where they can be reached."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -8,16 +9,17 @@ import numpy as np
 from scalegate.snapshot.attachments import Attachment, claimed_volumes
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.filters.check import Check, Checks
+from scalegate.snapshot.filters.late_binding import late_binding, within_reach
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
-from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.pods import Pod, Volume
 from scalegate_schemas.objects.selectors import Requirement
 from scalegate_schemas.objects.storage import (
     IN_TREE_DISKS,
-    CsiDriver,
     CsiNode,
     PersistentVolume,
     StorageClass,
+    VolumeAttachment,
     VolumeClaim,
 )
 
@@ -29,11 +31,45 @@ _ZONE_LABELS = {
 }
 
 
+def usable_claims(pod: Pod, snapshot: Snapshot) -> Checks:
+    """What is wrong here is wrong on every node."""
+    cluster, nowhere = snapshot.cluster, snapshot.table.nowhere
+    for volume, name in claimed_volumes(pod):
+        claim = cluster.get(VolumeClaim, name, pod.namespace)
+        if claim is None:
+            if volume.source == "ephemeral":
+                yield f"the ephemeral volume {volume.name}, whose claim is not in the input"
+            elif _shows_all("PersistentVolumeClaim", cluster, pod.namespace):
+                yield Check(nowhere, "VolumeClaimNotFound", f"of no use without the volume claim {name}")
+            else:
+                yield f"the volume claim {name}, which is not in the input"
+        elif claim.metadata.deletion_timestamp or claim.phase == "Lost":
+            yield Check(nowhere, "VolumeClaimNotFound", f"of no use as the claim {name} is deleted or lost")
+        elif volume.source == "ephemeral" and not pod.controls(claim):
+            yield Check(nowhere, "VolumeClaimNotOwned", f"of no use as the claim {name} was made for another pod")
+        else:
+            yield from _has_a_volume(claim, cluster, nowhere)
+
+
+def _has_a_volume(claim: VolumeClaim, cluster: Cluster, nowhere: Mask) -> Checks:
+    name, class_name = claim.spec.volume_name, claim.spec.storage_class_name or ""
+    if claim.bound:
+        if cluster.get(PersistentVolume, name):
+            return
+        if _shows_all("PersistentVolume", cluster):
+            yield Check(nowhere, "VolumeNotFound", f"of no use without the volume {name}")
+        else:
+            yield f"the volume {name}, which is not in the input"
+    elif class_name and not cluster.get(StorageClass, class_name) and not _shows_all("StorageClass", cluster):
+        yield f"the unbound claim {claim.name}, whose StorageClass is not in the input"
+    elif not _late_class(claim, cluster):
+        yield Check(nowhere, "UnboundVolumeClaim", f"of no use until the claim {claim.name} is bound")
+
+
 def exclusive_claims(pod: Pod, snapshot: Snapshot) -> Checks:
-    for _, name in claimed_volumes(pod):
-        claim = snapshot.cluster.get(VolumeClaim, name, pod.namespace)
-        if claim and "ReadWriteOncePod" in claim.spec.access_modes and snapshot.claim_users[pod.namespace, name]:
-            text = f"of no use while another pod holds the ReadWriteOncePod claim {name}"
+    for _, claim in _claims(pod, snapshot.cluster):
+        if "ReadWriteOncePod" in claim.spec.access_modes and snapshot.claim_users[pod.namespace, claim.name]:
+            text = f"of no use while another pod holds the ReadWriteOncePod claim {claim.name}"
             yield Check(snapshot.table.nowhere, "VolumeInUse", text)
 
 
@@ -41,16 +77,29 @@ def attach_limits(pod: Pod, snapshot: Snapshot) -> Checks:
     by_driver: dict[str, list[Attachment]] = defaultdict(list)
     for attachment in snapshot.footprint(pod).attachments:
         by_driver[attachment.driver].append(attachment)
-    if by_driver and "CSINode" not in snapshot.cluster.listed:
-        yield "volume attach limits, as the input holds no CSINodes"
+    if by_driver and not _shows_all("CSINode", snapshot.cluster):
+        yield "volume attach limits, as the input lacks CSINodes"
     for driver, wanted in sorted(by_driver.items()):
         new = np.full(len(snapshot.table), len(wanted))
         for attachment in wanted:
-            new[list(snapshot.attachment_users[attachment])] -= 1
+            # A volume that is attached and that no pod there uses counts twice: as attached, and as new.
+            recorded, names = _recorded(snapshot.cluster), snapshot.table.names
+            users = snapshot.attachment_users[attachment].items()
+            new[[row for row, count in users if count > recorded[attachment, names[row]]]] -= 1
         total, attached = new.copy(), snapshot.attached[driver]
         total[list(attached)] += np.fromiter(attached.values(), dtype=np.int64)
         passing = (new == 0) | (total <= _limits(driver, snapshot.table, snapshot.cluster))
         yield Check(passing, "VolumeLimit", f"at the volume limit of {driver}")
+
+
+@lru_cache(maxsize=2)
+def _recorded(cluster: Cluster) -> Counter[tuple[Attachment, str]]:
+    """The VolumeAttachments of each volume and node."""
+    return Counter(
+        (Attachment(each.spec.attacher, volume.spec.csi.volume_handle), each.spec.node_name)
+        for each in cluster.all(VolumeAttachment)
+        if (volume := cluster.get(PersistentVolume, each.spec.volume_name or "")) and volume.spec.csi
+    )
 
 
 @lru_cache(maxsize=8)
@@ -64,70 +113,46 @@ def _limits(driver: str, table: NodeTable, cluster: Cluster) -> Column:
 
 
 def binding(pod: Pod, snapshot: Snapshot) -> Checks:
+    """Bound volumes' node affinity, then the claims that wait for a node, then bound volumes' zones."""
     cluster, table = snapshot.cluster, snapshot.table
     yield from (f"the in-tree volume {each.name}" for each in pod.spec.volumes if each.source in IN_TREE_DISKS)
-    for volume, name in claimed_volumes(pod):
-        claim = cluster.get(VolumeClaim, name, pod.namespace)
-        if claim is None:
-            if volume.source == "ephemeral":
-                yield f"the ephemeral volume {volume.name}, whose claim is not in the input"
-            elif "PersistentVolumeClaim" not in cluster.listed or cluster.has_gap(
-                "PersistentVolumeClaim", pod.namespace
-            ):
-                yield f"the volume claim {name}, which is not in the input"
-            else:
-                yield Check(table.nowhere, "VolumeClaimNotFound", f"of no use without the volume claim {name}")
-        elif claim.metadata.deletion_timestamp or claim.phase == "Lost":
-            yield Check(table.nowhere, "VolumeClaimNotFound", f"of no use as the claim {name} is deleted or lost")
-        elif claim.spec.volume_name and (
-            "pv.kubernetes.io/bind-completed" in claim.metadata.annotations or claim.phase == "Bound"
-        ):
-            yield from _bound(claim, cluster, table)
-        else:
-            yield from _unbound(claim, cluster, table)
-
-
-def _bound(claim: VolumeClaim, cluster: Cluster, table: NodeTable) -> Checks:
-    name = claim.spec.volume_name
-    volume = cluster.get(PersistentVolume, name)
-    if volume is None:
-        if "PersistentVolume" in cluster.listed and not cluster.has_gap("PersistentVolume", ""):
-            yield Check(table.nowhere, "VolumeNotFound", f"of no use without the volume {name}")
-        else:
-            yield f"the volume {name}, which is not in the input"
-        return
-    if volume.spec.in_tree_disk:
-        yield f"the attach limit of the in-tree volume {name}"
-    if volume.spec.node_affinity:
-        yield Check(table.selected(volume.spec.node_affinity), "VolumeNodeAffinity", "out of reach of its volume")
-    for key in _ZONE_LABELS.keys() & volume.metadata.labels.keys():
-        yield Check(_in_zones(key, volume.metadata.labels[key], table), "VolumeZone", "outside its volume's zone")
+    waiting, zoned = [], []
+    for mounted, claim in _claims(pod, cluster):
+        if storage_class := _late_class(claim, cluster):
+            waiting.append((claim, storage_class))
+        elif claim.bound and (volume := cluster.get(PersistentVolume, claim.spec.volume_name)):
+            if volume.spec.in_tree_disk:
+                yield f"the attach limit of the in-tree volume {volume.name}"
+            if volume.spec.node_affinity:
+                yield Check(within_reach(volume, table), "VolumeNodeAffinity", "out of reach of its volume")
+            if mounted.source != "ephemeral":  # the scheduler's zone filter passes over these
+                zoned += [(key, zones) for key, zones in volume.metadata.labels.items() if key in _ZONE_LABELS]
+    if waiting:
+        yield from late_binding(waiting, snapshot)
+    for key, zones in zoned:
+        yield Check(_in_zones(key, zones, table), "VolumeZone", "outside its volume's zone")
 
 
 def _in_zones(key: str, zones: str, table: NodeTable) -> Mask:
     wanted = frozenset(zone.strip() for zone in zones.split("__"))
+    if "" in wanted:  # the scheduler ignores a label that it can't parse
+        return table.everywhere
     unlabelled = table.labelled(tuple(Requirement(label, "DoesNotExist", frozenset()) for label in _ZONE_LABELS))
     by_new_label = (Requirement(key, "DoesNotExist", frozenset()), Requirement(_ZONE_LABELS[key], "In", wanted))
     return unlabelled | table.labelled((Requirement(key, "In", wanted),)) | table.labelled(by_new_label)
 
 
-def _unbound(claim: VolumeClaim, cluster: Cluster, table: NodeTable) -> Checks:
-    storage_class = cluster.get(StorageClass, claim.spec.storage_class_name or "")
-    if claim.spec.storage_class_name and "StorageClass" not in cluster.listed:
-        yield f"the unbound claim {claim.name}, as the input holds no StorageClasses"
-        return
-    if claim.spec.volume_name or not storage_class or storage_class.volume_binding_mode != "WaitForFirstConsumer":
-        yield Check(table.nowhere, "UnboundVolumeClaim", f"of no use until the claim {claim.name} is bound")
-        return
-    if storage_class.provisioner == "kubernetes.io/no-provisioner":
-        yield f"which existing volume the claim {claim.name} could bind to"
-        return
-    if (driver := cluster.get(CsiDriver, storage_class.provisioner)) and driver.tracks_capacity:
-        yield f"the storage capacity of {driver.name}"
-    reachable = table.nowhere if storage_class.allowed_topologies else table.everywhere
-    for term in storage_class.allowed_topologies:
-        labels = tuple(Requirement(each.key, "In", frozenset(each.values)) for each in term.match_label_expressions)
-        reachable = reachable | table.labelled(labels)
-    if chosen := claim.metadata.annotations.get("volume.kubernetes.io/selected-node"):
-        reachable = reachable & table.named([chosen])
-    yield Check(reachable, "VolumeProvisioning", "where its volume can't be provisioned")
+def _claims(pod: Pod, cluster: Cluster) -> Iterator[tuple[Volume, VolumeClaim]]:
+    for volume, name in claimed_volumes(pod):
+        if claim := cluster.get(VolumeClaim, name, pod.namespace):
+            yield volume, claim
+
+
+def _late_class(claim: VolumeClaim, cluster: Cluster) -> StorageClass | None:
+    """The class of a claim that gets its volume only once its pod has a node."""
+    found = None if claim.spec.volume_name else cluster.get(StorageClass, claim.spec.storage_class_name or "")
+    return found if found and found.volume_binding_mode == "WaitForFirstConsumer" else None
+
+
+def _shows_all(kind: str, cluster: Cluster, namespace: str = "") -> bool:
+    return kind in cluster.listed and not cluster.has_gap(kind, namespace)
