@@ -22,6 +22,27 @@ params:
   expendable-pods-priority-cutoff:
     default: -10
     about: Pods of a lower priority are left out of this policy.
+  scale-down-enabled:
+    default: true
+    about: The autoscaler removes nodes at all.
+  ok-total-unready-count:
+    default: 3
+    about: This many unready nodes never halt the autoscaler.
+  max-total-unready-percentage:
+    default: 45.0
+    about: Past that count and this percentage of unready nodes, the autoscaler halts.
+  scale-down-delay-after-add:
+    default: 10m
+    about: Each scale-up pauses scale-down for this long.
+  scale-down-delay-type-local:
+    default: false
+    about: That pause is for the group that grew, and not for the whole cluster.
+  status-config-map-name:
+    default: cluster-autoscaler-status
+    about: The ConfigMap in which the autoscaler gives its status.
+  nodes:
+    default: []
+    about: The limits of node groups, each as MIN:MAX:NAME.
 
 rules: # top to bottom; the first match decides
   - id: not-autoscaled
@@ -129,6 +150,73 @@ otherwise:
   message: "{utilization.value:%} of its {utilization.resource} is in use, and nothing holds it."
 
 notes: # every one that matches applies
+  - id: scale-down-turned-off
+    when: {params.scale-down-enabled: false}
+    set: {halts: true}
+    warn: The autoscaler runs with --scale-down-enabled=false, so it removes no node.
+    fix: Take that flag out.
+
+  - id: too-many-unready-nodes
+    when: &too-many-unready
+      cluster.unready: {gt: {param: ok-total-unready-count}}
+      cluster.unreadyPercentage: {gt: {param: max-total-unready-percentage}}
+    set: {halts: true}
+    warn: >-
+      {cluster.unready} of {cluster.nodes} nodes are unready, more than {params.max-total-unready-percentage}%,
+      so the autoscaler has halted: it neither adds nor removes nodes.
+    fix: Mend or delete the unready nodes, or raise --max-total-unready-percentage.
+
+  - id: cluster-unhealthy
+    when: {cluster.unhealthy: true, not: *too-many-unready}
+    set: {halts: true}
+    warn: The autoscaler's status says that too many nodes are unready, so it neither adds nor removes nodes.
+    fix: Mend or delete the unready nodes, or raise --max-total-unready-percentage.
+
+  - id: paused-by-scale-up
+    when:
+      params.scale-down-delay-type-local: false
+      cluster.sinceScaleUp: {lt: {param: scale-down-delay-after-add}}
+    set: {halts: true}
+    warn: >-
+      Scale-down is paused: a scale-up began {cluster.sinceScaleUp} ago,
+      and each one pauses it for {params.scale-down-delay-after-add}.
+    fix: &shorten-the-pause >-
+      If scale-ups come more often than that, no node ever goes.
+      Lower --scale-down-delay-after-add, or set --scale-down-delay-type-local.
+
+  - id: paused-by-long-scale-up
+    about: The status gives only the start of a run of scale-ups, and each of them pauses scale-down anew.
+    when:
+      params.scale-down-delay-type-local: false
+      params.scale-down-delay-after-add: {gt: 0s}
+      cluster.scalingUp: true
+      cluster.sinceScaleUp: {ge: {param: scale-down-delay-after-add}}
+      not: &status-is-old {cluster.statusAge: {gt: 30m}}
+    set: {halts: true}
+    warn: >-
+      Scale-down is probably paused: scale-ups have been in progress for {cluster.sinceScaleUp},
+      and each one pauses it for {params.scale-down-delay-after-add}.
+    fix: *shorten-the-pause
+
+  - id: status-is-old
+    when: *status-is-old
+    warn: The autoscaler last wrote its status {cluster.statusAge} ago. It does so every few seconds while it runs.
+    fix: Check that it is running. If the dump is that old, give its time with --now.
+
+  - id: unneeded-and-drain-fails
+    when: {node.failedDrains: {gt: 0}, node.unneededFor: {exists: true}}
+    warn: >-
+      It has been unneeded for {node.unneededFor}, and its drain failed {node.failedDrains} times.
+      The last failure: {node.lastDrainFailure}
+
+  - id: drain-fails
+    when: {node.failedDrains: {gt: 0}, node.unneededFor: {exists: false}}
+    warn: "Its drain failed {node.failedDrains} times. The last failure: {node.lastDrainFailure}"
+
+  - id: long-unneeded
+    when: {node.failedDrains: 0, node.unneededFor: {gt: 1h}}
+    warn: The autoscaler has found it unneeded for {node.unneededFor}, and has not removed it.
+
   - id: scale-down-disabled-ignored
     when:
       node.annotations.cluster-autoscaler.kubernetes.io/scale-down-disabled: {not: {in: ["true", "false"]}}

@@ -50,6 +50,9 @@ class Report(ReportModel):
     now: datetime = Field(description="The time at which the input was judged.")
     profiles: list[str] = Field(default_factory=list, description="The profiles in force.")
     params: dict[str, ParamValue] = Field(default_factory=dict, description="The params in force.")
+    halt: Notice | None = Field(
+        None, description="What stops the removal of every node, if anything does. It is the first warning too."
+    )
     summary: dict[str, dict[str, int]] = Field(
         default_factory=dict, description="Per policy, the count of each verdict, and how many pods fit together."
     )

@@ -31,6 +31,18 @@ def coverage_warnings(run: Run) -> Iterator[Notice]:
     for node, names in run.world.groups.contested.items():
         message = f"The NodeGroups {' and '.join(names)} select it. It counts as part of {names[0]}."
         yield Notice(code="several-node-groups", subject=f"Node/{node}", message=message)
+    yield from _status_warnings(run)
+
+
+def _status_warnings(run: Run) -> Iterator[Notice]:
+    _, subject, failure = run.world.status
+    if failure:
+        message = f"It can't be read, so the limits of node groups are not taken from it: {failure}."
+        yield Notice(code="status-unreadable", subject=subject, message=message)
+    for name in run.world.groups.unmatched if run.cluster.all(Node) else ():
+        message = f"No node could be tied to the autoscaler's group {name}, so its limits are not applied."
+        fix = "Add a NodeGroup of that name which selects its nodes."
+        yield Notice(code="group-not-matched", subject=subject, message=message, fix=fix)
 
 
 def _needed_kinds(run: Run) -> Iterator[tuple[str, str]]:

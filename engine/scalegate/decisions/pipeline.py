@@ -5,14 +5,18 @@ from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 
 from scalegate.decisions.capacity import judge_capacity
+from scalegate.decisions.cluster_notes import halt_of
 from scalegate.decisions.coverage import coverage_warnings
 from scalegate.decisions.eviction import judge_eviction
+from scalegate.decisions.exceptions import mark_exceptions
 from scalegate.decisions.nomination import judge_nomination
 from scalegate.decisions.pending import judge_pending
 from scalegate.decisions.readiness import judge_readiness
 from scalegate.decisions.run import Run, Watcher
 from scalegate.decisions.scale_down import judge_scale_down
+from scalegate.decisions.suggestions import profile_suggestions
 from scalegate.errors import did_you_mean, problem
+from scalegate.facts.autoscaler.flags import with_autoscaler_flags
 from scalegate.rules.library import Library
 from scalegate.snapshot.cluster import Cluster, Gap
 from scalegate.sources.inventory import Inventory
@@ -37,8 +41,10 @@ def cluster_of(inventory: Inventory) -> Cluster:
 
 def start_run(inventory: Inventory, library: Library, now: datetime, watcher: Watcher | None = None) -> Run:
     """A run that has judged nothing yet, with what there is to say about the input."""
-    run = Run(cluster_of(inventory), library, now, inventory.raw, watcher)
-    run.warnings += (*input_warnings(inventory), *coverage_warnings(run))
+    cluster = cluster_of(inventory)
+    library, about_flags = with_autoscaler_flags(library, cluster)
+    run = Run(cluster, library, now, inventory.raw, watcher)
+    run.warnings += (*input_warnings(inventory), *about_flags, *coverage_warnings(run), *profile_suggestions(run))
     run.errors += input_errors(inventory)
     return run
 
@@ -53,6 +59,7 @@ def run_policies(run: Run, only: Collection[str] = ()) -> None:
             driver(run)
     if only:
         run.decisions = [decision for decision in run.decisions if decision.policy in only]
+    mark_exceptions(run)
 
 
 def input_warnings(inventory: Inventory) -> Iterator[Notice]:
@@ -68,20 +75,24 @@ def input_errors(inventory: Inventory) -> Iterator[Notice]:
         yield Notice(code="malformed-object", subject=each.subject, message=each.cause, place=str(each.place))
 
 
-def report_of(run: Run) -> Report:
-    summary: dict[str, dict[str, int]] = {}
-    for (policy, verdict), count in Counter((each.policy, each.verdict) for each in run.decisions).items():
-        summary.setdefault(policy, {})[verdict] = count
-    params = {
+def params_of(run: Run) -> dict[str, ParamValue]:
+    return {
         param.name: ParamValue(
             value=format_duration(param.value) if param.kind == "duration" else param.value, source=param.source
         )
         for param in run.library.params
     }
+
+
+def report_of(run: Run) -> Report:
+    summary: dict[str, dict[str, int]] = {}
+    for (policy, verdict), count in Counter((each.policy, each.verdict) for each in run.decisions).items():
+        summary.setdefault(policy, {})[verdict] = count
     return Report(
         now=run.now,
         profiles=list(run.library.profiles),
-        params=params,
+        params=params_of(run),
+        halt=halt_of(run),
         summary={policy: {**dict(sorted(counts.items())), **run.totals[policy]} for policy, counts in summary.items()},
         decisions=run.decisions,
         warnings=run.warnings,

@@ -2,7 +2,9 @@
 
 from functools import cached_property
 
-from scalegate.decisions.run import Judgement, Run
+from scalegate.decisions.cluster_notes import cluster_notes, note_cluster
+from scalegate.decisions.run import Derivers, Judgement, Run
+from scalegate.facts.cluster import cluster_facts
 from scalegate.facts.karpenter import node_pool_facts
 from scalegate.facts.moves import Moves, move_off
 from scalegate.facts.pods import is_daemon_set_pod
@@ -15,12 +17,13 @@ from scalegate_schemas.objects.pods import Pod
 
 
 def judge_scale_down(run: Run) -> None:
+    note_cluster(run)
     with run.world.snapshot.fork():
         leave_out_expendable_pods(run)
-        ready = run.ready_nodes()
+        ready, judge = run.ready_nodes(), NodeJudge(run)
         for node in tracked(run.cluster.all(Node), "Judging scale-down"):
             candidate = Candidate(run, node, ready)
-            run.record(candidate.judge(), **candidate.details())
+            run.record(judge(candidate), **candidate.details())
 
 
 def leave_out_expendable_pods(run: Run) -> None:
@@ -30,34 +33,49 @@ def leave_out_expendable_pods(run: Run) -> None:
             snapshot.remove(pod)
 
 
+class NodeJudge:
+    """Asks the policy about candidates, with what is the same for all of them worked out once."""
+
+    def __init__(self, run: Run) -> None:
+        self._cluster = cluster_facts(run.world, run.ready, run.starting)
+        self._said_once = {note.id for note in cluster_notes(run)}
+
+    def derivers(self, candidate: "Candidate") -> Derivers:
+        return {"cluster": lambda _: self._cluster, **candidate.derivers}
+
+    def __call__(self, candidate: "Candidate") -> Judgement:
+        judgement = candidate.run.judge("scale-down", candidate.node, self.derivers(candidate))
+        return judgement._replace(warnings=[each for each in judgement.warnings if each.code not in self._said_once])
+
+
 class Candidate:
     """One node, as the snapshot holds it now. Its pods may move to `destinations`."""
 
     def __init__(self, run: Run, node: Node, destinations: Mask) -> None:
-        self._run, self.node, self._destinations = run, node, destinations
+        self.run, self.node, self.destinations = run, node, destinations
         self.pods = run.world.snapshot.pods_on(node.name)
         self.utilization: UtilizationFacts | None = None
         self.moves: Moves | None = None
         """With `utilization`, set only if the rules got as far as asking."""
 
-    def judge(self) -> Judgement:
-        run, name = self._run, self.node.name
-        derivers = {
+    @property
+    def derivers(self) -> Derivers:
+        run, name = self.run, self.node.name
+        return {
             **run.nodes.derivers,
             "readiness": lambda _: ReadinessFacts(ready=name in run.ready, starting=name in run.starting),
             "nodePool": lambda node: node_pool_facts(run.world, node),
-            "utilization": self._measure,
+            "utilization": lambda _: self.measure(),
             "pods": lambda _: self.residents,
-            "move": self._try_moves,
+            "move": lambda _: self.try_moves(),
         }
-        return run.judge("scale-down", self.node, derivers)
 
     @cached_property
     def residents(self) -> ResidentFacts:
         """Nominated and booked pods have no eviction verdict: they only hold room."""
         found: dict[str, list[str]] = {"block": [], "wait": [], "undecided": [], "refused": []}
         for pod in self.pods:
-            if decision := self._run.evictions.get(id(pod)):
+            if decision := self.run.evictions.get(id(pod)):
                 kind = "refused" if "drainWouldFail" in decision.details else decision.verdict
                 if kind in found:
                     found[kind].append(f"{pod.namespace}/{pod.name}")
@@ -69,33 +87,41 @@ class Candidate:
     @cached_property
     def pods_to_move(self) -> list[Pod]:
         def needs_a_place(pod: Pod) -> bool:
-            decision = self._run.evictions.get(id(pod))
+            decision = self.run.evictions.get(id(pod))
             return not is_daemon_set_pod(pod) and (decision is None or decision.verdict not in ("skip", "wait"))
 
         return sorted(filter(needs_a_place, self.pods), key=lambda pod: pod.age_order)
 
-    def details(self) -> dict[str, object]:
-        group, moved = self._run.world.groups.of(self.node), self.moves.placements if self.moves else []
-        unchecked = {text for placement in moved for text in placement.unchecked}
-        if self.moves and group and group.min_size is None:
+    def measure(self) -> UtilizationFacts:
+        self.utilization = self.utilization or utilization(self.run.world, self.node, self.pods)
+        return self.utilization
+
+    def try_moves(self) -> MoveFacts:
+        with self.run.world.snapshot.fork():
+            self.moves = move_off(self.run.world, self.node.name, self.pods_to_move, self.destinations)
+        return self.moves.facts
+
+    def unchecked(self) -> list[str]:
+        if not self.moves:
+            return []
+        group = self.run.world.groups.of(self.node)
+        unchecked = {text for placement in self.moves.placements for text in placement.unchecked}
+        if group and group.min_size is None:
             unchecked.add("its group's minimum size, which the input doesn't give")
-        if self.moves and "Pod" not in self._run.cluster.listed:
+        if "Pod" not in self.run.cluster.listed:
             unchecked.add("its pods, as the input holds none")
-        every_pod_moves = self.moves and self.moves.facts.unplaced is None
+        return sorted(unchecked)
+
+    def details(self) -> dict[str, object]:
+        group, node = self.run.world.groups.of(self.node), self.run.nodes.node(self.node)
+        moved = self.moves.placements if self.moves and self.moves.facts.unplaced is None else None
         return {
             "group": group.name if group else None,
             "utilization": self.utilization and round(self.utilization.value, 4),
             "utilizationOf": self.utilization and self.utilization.resource,
             "blockers": [f"Pod/{name}" for name in self.residents.blocking] or None,
-            "moves": {each.pod.subject: each.node for each in moved} if every_pod_moves else None,
-            "unchecked": sorted(unchecked) or None,
+            "moves": None if moved is None else {each.pod.subject: each.node for each in moved},
+            "unneededSeconds": node.unneeded_for and round(node.unneeded_for),
+            "failedDrains": node.failed_drains or None,
+            "unchecked": self.unchecked() or None,
         }
-
-    def _measure(self, node: Node) -> UtilizationFacts:
-        self.utilization = utilization(self._run.world, node, self.pods)
-        return self.utilization
-
-    def _try_moves(self, node: Node) -> MoveFacts:
-        with self._run.world.snapshot.fork():
-            self.moves = move_off(self._run.world, node.name, self.pods_to_move, self._destinations)
-        return self.moves.facts

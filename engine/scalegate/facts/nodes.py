@@ -1,11 +1,12 @@
 """Facts about a node and its drivers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, reduce
 from operator import or_
 from typing import Any
 
+from scalegate.facts.autoscaler.history import Failures, failed_drains
 from scalegate.facts.groups import PeerKey
 from scalegate.facts.world import World
 from scalegate.snapshot.devices import Pool
@@ -15,6 +16,12 @@ from scalegate_schemas.objects.meta import subject
 from scalegate_schemas.objects.nodes import Node
 
 TO_BE_DELETED = "ToBeDeletedByClusterAutoscaler"
+DELETION_CANDIDATE = "DeletionCandidateOfClusterAutoscaler"
+
+
+def is_startup_taint(key: str, params: Mapping[str, Any]) -> bool:
+    prefixes = (*params["built-in-startup-taint-prefixes"], *params["startup-taint-prefix"])
+    return key.startswith(prefixes) or key in params["startup-taint"]
 
 
 def _complete(pools: Iterable[Pool]) -> Counter[str]:
@@ -25,6 +32,7 @@ class NodeObserver:
     def __init__(self, world: World) -> None:
         self._world, self._params = world, world.params
         self._most_among_peers = cache(self._count_among_peers)
+        self._failures = failed_drains(world.cluster)
         self._unreadable: dict[str, list[str]] = defaultdict(list)
         for gap in sorted(world.cluster.gaps):
             if gap.node:
@@ -37,6 +45,7 @@ class NodeObserver:
     def node(self, node: Node) -> NodeFacts:
         metadata, ready = node.metadata, node.status.condition("Ready")
         status: Any = "missing" if ready is None else ready.status if ready.status in ("True", "False") else "Unknown"
+        failures = self._failures.get(node.name, Failures())
         return NodeFacts(
             name=node.name,
             labels=metadata.labels,
@@ -46,8 +55,11 @@ class NodeObserver:
             ready_condition=status,
             conditions=tuple(c.type for c in node.status.conditions if c.status == "True" and c.type != "Ready"),
             taints=tuple(dict.fromkeys(taint.key for taint in node.spec.taints)),
-            startup_taints=tuple(taint.key for taint in node.spec.taints if self.is_startup_taint(taint.key)),
-            deletion_age=self._deletion_age(node),
+            startup_taints=tuple(taint.key for taint in node.spec.taints if is_startup_taint(taint.key, self._params)),
+            deletion_age=self._taint_age(node, TO_BE_DELETED),
+            unneeded_for=self._taint_age(node, DELETION_CANDIDATE),
+            failed_drains=failures.times,
+            last_drain_failure=failures.last_message,
             gpu_label=any(label in metadata.labels for label in self._params["gpu-labels"]),
             gpus=sum(node.allocatable.get(resource, 0) for resource in self._params["gpu-resources"]),
             unreadable=(*self._unreadable.get(node.name, ()), *self._unreadable.get("*", ())),
@@ -70,16 +82,13 @@ class NodeObserver:
             incomplete=tuple(sorted(f"{pool.driver}/{pool.name}" for pool in pools if not pool.complete)),
         )
 
-    def is_startup_taint(self, key: str) -> bool:
-        prefixes = (*self._params["built-in-startup-taint-prefixes"], *self._params["startup-taint-prefix"])
-        return key.startswith(prefixes) or key in self._params["startup-taint"]
-
     def _count_among_peers(self, key: PeerKey) -> Counter[str]:
         devices = self._world.snapshot.devices
         return reduce(or_, (_complete(devices.pools_of(peer.name)) for peer in self._world.groups.peers[key]))
 
-    def _deletion_age(self, node: Node) -> float | None:
+    def _taint_age(self, node: Node, key: str) -> float | None:
+        """The autoscaler writes the Unix time into the values of its taints."""
         for taint in node.spec.taints:
-            if taint.key == TO_BE_DELETED and taint.value.isdecimal():
+            if taint.key == key and taint.value.isdecimal():
                 return self._world.now.timestamp() - float(taint.value[:19])
         return None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from scalegate.facts.groups import PeerKey
-from scalegate.facts.nodes import NodeObserver
+from scalegate.facts.nodes import is_startup_taint
 from scalegate.facts.world import World
 from scalegate.snapshot.ledger import NewNode
 from scalegate_schemas.objects.nodes import Node, NodeStatus
@@ -12,7 +12,7 @@ from scalegate_schemas.objects.nodes import Node, NodeStatus
 
 def once_started(world: World, starting: Collection[str], ready: Collection[str]) -> Iterator[NewNode]:
     """Each loses its startup and not-ready taints, and gets the devices of its template or first ready peer."""
-    observer, groups = NodeObserver(world), world.groups
+    groups = world.groups
 
     @cache
     def first_ready(key: PeerKey | None) -> Node | None:
@@ -31,7 +31,7 @@ def once_started(world: World, starting: Collection[str], ready: Collection[str]
         taints = tuple(
             taint
             for taint in node.spec.taints
-            if not observer.is_startup_taint(taint.key) and taint.key not in world.params["not-ready-taints"]
+            if not is_startup_taint(taint.key, world.params) and taint.key not in world.params["not-ready-taints"]
         )
         status = NodeStatus.model_construct(allocatable={**node.status.allocatable, **gpus})
         started = Node(metadata=node.metadata, spec=node.spec.model_copy(update={"taints": taints}), status=status)

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from scalegate.facts.autoscaler.status import StatusReading, known_groups, read_status
 from scalegate.facts.groups import NodeGroups
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.ledger import Snapshot
@@ -29,5 +30,9 @@ class World:
         return Scheduler(self.snapshot)
 
     @cached_property
+    def status(self) -> StatusReading:
+        return read_status(self.cluster, self.params["status-config-map-name"])
+
+    @cached_property
     def groups(self) -> NodeGroups:
-        return NodeGroups(self.cluster, self.params["node-group-labels"])
+        return NodeGroups(self.cluster, self.params["node-group-labels"], known_groups(self.status.status, self.params))

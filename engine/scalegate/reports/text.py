@@ -1,14 +1,14 @@
 """The report for a person: the summary, then what needs attention."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TextIO
 
 from scalegate.reports.notices import write_left_out, write_notices
 from scalegate.reports.terminal import Style, Terminal, counted, some_of
-from scalegate_schemas.report import Decision, Report
+from scalegate_schemas.report import Decision, Notice, ParamValue, Report
 
-_MOST_ENTRIES = 15
+MOST_ENTRIES = 15
 
 # Per policy: its label, what it counts, and the words for each verdict.
 _SUMMARY = {
@@ -44,7 +44,8 @@ _SECTIONS = (
 
 
 def write_text(report: Report, out: TextIO, everything: bool = False) -> None:
-    terminal, most = Terminal(out), None if everything else _MOST_ENTRIES
+    terminal, most = Terminal(out), None if everything else MOST_ENTRIES
+    write_halt(terminal, report.halt)
     _write_summary(terminal, report)
     write_notices(terminal, "Errors: the report is incomplete", report.errors, "bad", most)
     decided = [decision for decision in report.decisions if decision.verdict != "undecided"]
@@ -53,8 +54,21 @@ def write_text(report: Report, out: TextIO, everything: bool = False) -> None:
         _write_groups(terminal, title, chosen, most)
     _write_scale_down(terminal, [each for each in decided if each.policy == "scale-down"], most)
     _write_groups(terminal, "Undecided", [each for each in report.decisions if each.verdict == "undecided"], most)
-    write_notices(terminal, "Warnings", report.warnings, "warn", most)
-    if changed := {name: param for name, param in report.params.items() if param.source != "default"}:
+    write_notices(terminal, "Warnings", [each for each in report.warnings if each is not report.halt], "warn", most)
+    write_params(terminal, report.params)
+
+
+def write_halt(terminal: Terminal, halt: Notice | None) -> None:
+    if halt:
+        terminal.line(("No node can go now", "bad"))
+        terminal.paragraph(halt.message, indent=2)
+        if halt.fix:
+            terminal.paragraph(f"Fix: {halt.fix}", indent=2)
+        terminal.line()
+
+
+def write_params(terminal: Terminal, params: Mapping[str, ParamValue]) -> None:
+    if changed := {name: param for name, param in params.items() if param.source != "default"}:
         terminal.heading("Params")
         for name, param in changed.items():
             value = ",".join(param.value) if isinstance(param.value, list) else str(param.value)

@@ -24,6 +24,11 @@ class NodeFacts(FactGroup):
     deletion_age: Duration | None = Field(
         None, description="The age of its ToBeDeletedByClusterAutoscaler taint; absent if it has none."
     )
+    unneeded_for: Duration | None = Field(
+        None, description="The age of its DeletionCandidateOfClusterAutoscaler taint; absent if it has none."
+    )
+    failed_drains: int = Field(0, ge=0, description="How often its removal failed, by the ScaleDownFailed events.")
+    last_drain_failure: str | None = Field(None, description="The message of the latest such event.")
     gpu_label: bool = Field(False, description="It has one of the labels in the param gpu-labels.")
     gpus: int = Field(0, ge=0, description="How many of the resources in the param gpu-resources are allocatable.")
     unreadable: Names = Field((), description="Malformed pods and slices that are, or may be, on it.")
@@ -36,6 +41,27 @@ class GroupFacts(FactGroup):
     size: int = Field(0, ge=0, description="How many nodes it has.")
     min_size: int | None = Field(None, ge=0, description="Its minimum size; absent if the input doesn't say.")
     max_size: int | None = Field(None, ge=0, description="Its maximum size; absent if the input doesn't say.")
+    backoff: str | None = Field(None, description="Why the autoscaler has stopped adding nodes to it, if it has.")
+
+
+class ClusterFacts(FactGroup):
+    """The whole cluster. A note that reads only these and params is reported once, not for each node."""
+
+    nodes: int = Field(1, ge=0, description="How many nodes it has.")
+    unready: int = Field(0, ge=0, description="How many of them are neither ready nor starting.")
+    unready_percentage: float = Field(0, ge=0, description="The same, from 0 to 100.")
+    status_age: Duration | None = Field(
+        None, description="The time since the autoscaler wrote its status ConfigMap; absent if the input doesn't say."
+    )
+    unhealthy: bool = Field(False, description="That status calls the cluster unhealthy.")
+    scaling_up: bool = Field(False, description="That status says that a scale-up is in progress.")
+    since_scale_up: Duration | None = Field(
+        None, description="The time since the last scale-up began, by that status and by events; absent if none did."
+    )
+
+
+class ScaleDownOutputs(FactGroup):
+    halts: bool = Field(False, description="The note says why no node at all is removed, and leads the report.")
 
 
 class DriverFacts(FactGroup):

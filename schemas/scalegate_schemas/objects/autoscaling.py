@@ -1,5 +1,6 @@
 """Node groups, provisioning requests, and where Cluster Autoscaler writes about itself."""
 
+from datetime import datetime
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -80,7 +81,17 @@ class Event(Object):
     message: str = ""
     count: Count = 1
     last_timestamp: Time | None = None
+    event_time: Time | None = None
     series: EventSeries | None = None
+
+    @property
+    def times(self) -> int:
+        return max(self.count, self.series.count if self.series else 1)
+
+    @property
+    def last_seen(self) -> datetime | None:
+        in_series = self.series.last_observed_time if self.series else None
+        return in_series or self.last_timestamp or self.event_time or self.metadata.creation_timestamp
 
     @classmethod
     def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:

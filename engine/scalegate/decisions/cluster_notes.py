@@ -1,0 +1,36 @@
+"""The notes of the scale-down policy that are about the whole cluster, such as what stops everything."""
+
+from scalegate.decisions.run import Run
+from scalegate.facts.cluster import cluster_facts
+from scalegate.rules.conditions import atoms
+from scalegate.rules.matcher import Matcher
+from scalegate.rules.policy import Rule
+from scalegate_schemas.report import Notice
+
+_SHARED_GROUPS = frozenset({"cluster", "params"})
+
+
+def cluster_notes(run: Run) -> list[Rule]:
+    """Those that read nothing of any one node."""
+    return [
+        note
+        for note in run.library.policies["scale-down"].notes
+        if note.message.parts
+        and all(atom.groups <= _SHARED_GROUPS for atom in atoms(note.when))
+        and all(isinstance(p, str) or p[0].group in _SHARED_GROUPS for p in (*note.message.parts, *note.fix.parts))
+    ]
+
+
+def note_cluster(run: Run) -> None:
+    """Puts their warnings ahead of all others."""
+    notes = sorted(cluster_notes(run), key=lambda note: not note.outputs.get("halts"))
+    facts = {"cluster": cluster_facts(run.world, run.ready, run.starting), "params": run.world.params}
+    held = (notes[index] for index in Matcher([note.when for note in notes], ()).matches(facts))
+    run.warnings[:0] = [
+        Notice(code=note.id, message=note.message.render(facts), fix=note.fix.render(facts)) for note in held
+    ]
+
+
+def halt_of(run: Run) -> Notice | None:
+    halting = {note.id for note in cluster_notes(run) if note.outputs.get("halts")}
+    return next((notice for notice in run.warnings if notice.code in halting), None)

@@ -1,0 +1,28 @@
+"""Facts about the cluster as a whole."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from scalegate.facts.autoscaler.history import last_scale_up
+from scalegate.facts.world import World
+from scalegate_schemas.facts.nodes import ClusterFacts
+from scalegate_schemas.objects.nodes import Node
+
+
+def cluster_facts(world: World, ready: Collection[str], starting: Collection[str]) -> ClusterFacts:
+    def since(moment: datetime | None) -> float | None:
+        return max((world.now - moment).total_seconds(), 0.0) if moment else None
+
+    status, nodes = world.status.status, len(world.cluster.all(Node))
+    unready = nodes - len(ready) - len(starting)
+    scale_ups = [each.scale_up for each in (status.cluster_wide, *status.node_groups)]
+    under_way = [each.last_transition_time for each in scale_ups if each.status == "InProgress"]
+    return ClusterFacts(
+        nodes=nodes,
+        unready=unready,
+        unready_percentage=100 * unready / max(nodes, 1),
+        status_age=since(status.time),
+        unhealthy=status.cluster_wide.health.status == "Unhealthy",
+        scaling_up=bool(under_way),
+        since_scale_up=since(max(filter(None, [*under_way, last_scale_up(world.cluster)]), default=None)),
+    )
