@@ -48,10 +48,11 @@ def read_stdin(limit: int) -> bytes:
 
 def _read(file: BinaryIO, name: str, limit: int) -> bytes:
     too_large = problem(f"is larger than the limit of {limit // 2**20} MiB", Place(name))
-    if os.fstat(file.fileno()).st_size > limit:
+    if (size := os.fstat(file.fileno()).st_size) > limit:
         raise too_large
-    buffer = io.BytesIO()
-    while block := file.read(2**20):
+    buffer = io.BytesIO(file.read(size))
+    buffer.seek(0, io.SEEK_END)
+    while block := file.read(2**20):  # a pipe has no size
         if buffer.tell() + buffer.write(block) > limit:
             raise too_large
     data = buffer.getvalue()

@@ -98,7 +98,9 @@ class Run:
 
     def record(self, judgement: Judgement, **details: Any) -> Decision:
         """Details that are None are left out."""
-        judgement.decision.details.update({key: value for key, value in details.items() if value is not None})
+        for key, value in details.items():
+            if value is not None:
+                judgement.decision.details[key] = value
         self.decisions.append(judgement.decision)
         self.warnings += judgement.warnings
         return judgement.decision

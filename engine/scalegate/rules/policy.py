@@ -1,13 +1,13 @@
 """A loaded policy, and how it decides."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from scalegate.errors import Place
-from scalegate.rules.catalog import Facts
-from scalegate.rules.conditions import Condition
+from scalegate.rules.catalog import Fact, Facts
+from scalegate.rules.conditions import Comparison, Condition, atoms
 from scalegate.rules.matcher import Matcher
 from scalegate.rules.messages import Message
 from scalegate_schemas.facts.base import DecisionFacts, Vocabulary
@@ -71,6 +71,27 @@ class Policy:
             outputs.update(note.outputs)
         return Outcome(rule, notes, outputs)
 
+    def tests_on(self, names: Collection[str]) -> list[Comparison] | None:
+        """Subjects that differ only in the named facts get the same decision if they agree on these tests.
+
+        None if the facts can reach a decision in another way: in a message, against another fact, or through CEL.
+        """
+        tests = []
+        for rule in (*self.rules, *self.notes):
+            if any(fact.name in names for fact in _shown_by(rule)):
+                return None
+            for atom in atoms(rule.when):
+                if not isinstance(atom, Comparison):
+                    return None
+                read = {
+                    fact.name for fact in (atom.fact, atom.operand) if isinstance(fact, Fact) and fact.group != "params"
+                }
+                if not read.isdisjoint(names):
+                    if len(read) > 1 or atom.fact.name not in names:
+                        return None
+                    tests.append(atom)
+        return tests
+
     @cached_property
     def _rule_matcher(self) -> Matcher:
         return Matcher([rule.when for rule in self.rules], {"object", *self.vocabulary.costly})
@@ -82,3 +103,7 @@ class Policy:
     @cached_property
     def default_outputs(self) -> dict[str, Any]:
         return {name: output.default for name, output in self.vocabulary.outputs.model_fields.items()}
+
+
+def _shown_by(rule: Rule) -> Iterator[Fact]:
+    return (part[0] for part in (*rule.message.parts, *rule.fix.parts) if not isinstance(part, str))

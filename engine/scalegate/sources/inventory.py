@@ -1,17 +1,17 @@
 """Raw objects to typed ones, with an account of what could not be read."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 from pydantic import ValidationError
 
-from scalegate.errors import Place, describe_invalid
+from scalegate.errors import Place, describe_invalid, problem
 from scalegate.sources.pods import PodDecoder
 from scalegate.sources.raw import Entry, Listing, RawObject, Skipped
 from scalegate_schemas.objects.kinds import Kind, find_kind
 from scalegate_schemas.objects.meta import Object, subject
+from scalegate_schemas.snapshot import SnapshotRecord
 
 
 class Malformed(NamedTuple):
@@ -63,6 +63,10 @@ class Inventory:
                 self.skipped.append(entry)
 
     def _add_object(self, raw: RawObject) -> None:
+        if pod := self._pods.decode(raw):
+            self.listed.add("Pod")
+            self._keep(pod, raw)
+            return
         try:
             head = self._head(raw.json)
         except msgspec.ValidationError:
@@ -74,14 +78,15 @@ class Inventory:
             self.listed.add(kind.name)
             if item := self._decoded(raw, kind, version):
                 self._keep(item, raw)
+        elif (version, name) == ("scalegate/v1", "Snapshot"):
+            try:
+                self.listed.update(SnapshotRecord.model_validate_json(bytes(raw.json)).listed)
+            except ValidationError as error:
+                raise problem(f"not a valid Snapshot: {describe_invalid(error.errors()[0])}", raw.place) from None
         else:
             self.others.append(RawObject(bytes(raw.json), raw.place, version, name))
 
     def _decoded(self, raw: RawObject, kind: Kind, version: str) -> Object | None:
-        if kind.name == "Pod":
-            with suppress(ValueError, msgspec.MsgspecError):
-                if (pod := self._pods.decode(raw.json)).name:
-                    return pod
         data = {}
         try:
             data = {**msgspec.json.decode(raw.json), "apiVersion": version, "kind": kind.name}

@@ -42,7 +42,7 @@ def json_entries(text: bytes, file: str) -> Iterator[Entry]:
 class _Scan:
     def __init__(self, text: bytes, file: str) -> None:
         self._text, self._file = text, file
-        self._offset, self._line = 0, 1
+        self._start, self._offset, self._line = 0, 0, 1
 
     def entries(self) -> Iterator[Entry]:
         try:
@@ -76,7 +76,6 @@ class _Scan:
     def _place_of(self, raw: bytes | msgspec.Raw) -> Place:
         """Values come in the order of the text, so each is found just after the last."""
         start = self._text.find(bytes(memoryview(raw)[:256]).lstrip(), self._offset)
-        line = self._line + self._text.count(b"\n", self._offset, start)
-        self._offset = start + len(raw)
-        self._line = line + self._text.count(b"\n", start, self._offset)
-        return Place(self._file, line)
+        self._line += self._text.count(b"\n", self._start, start)
+        self._start, self._offset = start, start + len(raw)
+        return Place(self._file, self._line)

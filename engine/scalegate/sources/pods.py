@@ -1,12 +1,15 @@
 """Decodes pods so that replicas share their equal parts. pydantic checks each distinct part once."""
 
 from datetime import datetime
-from typing import Any
+from functools import cache
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Raw
 
-from scalegate_schemas.objects.meta import Metadata
+from scalegate.sources.raw import RawObject
+from scalegate_schemas.copying import copied
+from scalegate_schemas.objects.meta import Metadata, in_utc
 from scalegate_schemas.objects.pods import PORTABLE_VOLUMES, Container, Pod, PodSpec, PodStatus
 
 _NULL = Raw(b"null")
@@ -44,34 +47,46 @@ _Spec = _narrowed(
 _Status = _narrowed(PodStatus, conditions=list[_Condition])
 
 
-class _Pod(msgspec.Struct, gc=False):
+class _Pod(msgspec.Struct, rename="camel", gc=False):
     metadata: _Metadata
     spec: _Spec  # type: ignore[valid-type]
     status: _Status | None = None  # type: ignore[valid-type]
+    api_version: Literal["v1"] | None = None
+    kind: Literal["Pod"] | None = None
 
 
 class PodDecoder:
     def __init__(self) -> None:
         self._decode = msgspec.json.Decoder(_Pod).decode
         self._encode = msgspec.json.Encoder().encode
-        self._specs: dict[bytes, PodSpec] = {}
-        self._statuses: dict[bytes, PodStatus] = {}
+        self._prototype = cache(self._validate)
+        self._spec, self._status = cache(PodSpec.model_validate_json), cache(PodStatus.model_validate_json)
 
-    def decode(self, json: bytes | Raw) -> Pod:
-        """Raises ValueError, with no good message, for a pod that is at all unusual."""
-        pod: Any = self._decode(json)
-        node, pod.spec.nodeName = pod.spec.nodeName or "", None
-        # Every pod has a projected volume with a name of its own, which would make its spec unique.
-        pod.spec.volumes = [volume for volume in pod.spec.volumes or () if not _portable(volume)]
-        spec, status = self._encode(pod.spec), self._encode(pod.status or {})
-        if spec not in self._specs:
-            self._specs[spec] = PodSpec.model_validate_json(spec)
-        if status not in self._statuses:
-            self._statuses[status] = PodStatus.model_validate_json(status)
-        metadata = Metadata.model_validate_json(self._encode(pod.metadata))
-        return Pod(
-            api_version="v1", metadata=metadata, node=node, spec=self._specs[spec], status=self._statuses[status]
-        )
+    def decode(self, raw: RawObject) -> Pod | None:
+        """None for what is no pod or is at all unusual. That takes the slow way, which can say what is wrong."""
+        try:
+            pod: Any = self._decode(raw.json)
+            metadata, spec = pod.metadata, pod.spec
+            if (pod.kind or raw.kind) != "Pod" or not metadata.name:
+                return None
+            own = {
+                "name": metadata.name,
+                "uid": metadata.uid,
+                "resource_version": metadata.resource_version,
+                "creation_timestamp": metadata.creation_timestamp and in_utc(metadata.creation_timestamp),
+            }
+            metadata.name = metadata.uid = metadata.resource_version = ""
+            node, spec.nodeName, metadata.creation_timestamp = spec.nodeName or "", None, None
+            # Every pod has a projected volume with a name of its own, which would make its spec unique.
+            spec.volumes = [volume for volume in spec.volumes or () if not _portable(volume)]
+            prototype = self._prototype(self._encode(metadata), self._encode(spec), self._encode(pod.status or {}))
+        except (ValueError, msgspec.MsgspecError):
+            return None
+        return copied(prototype, {"metadata": copied(prototype.metadata, own), "node": node})
+
+    def _validate(self, metadata: bytes, spec: bytes, status: bytes) -> Pod:
+        checked = Metadata.model_validate_json(metadata)
+        return Pod(api_version="v1", metadata=checked, spec=self._spec(spec), status=self._status(status))
 
 
 def _portable(volume: dict[str, Raw]) -> bool:

@@ -33,19 +33,23 @@ def each_source(sources: Source | Iterable[Source]) -> list[Source]:
     return [sources] if isinstance(sources, str | os.PathLike | Mapping | Feed) else list(sources)
 
 
-def read_cluster(sources: Source | Iterable[Source], keep_raw: bool = False) -> Inventory:
-    """Read dumps. An empty file is an error, as a kubectl that failed leaves one and the cluster would look smaller."""
-    inventory = Inventory(keep_raw)
+def source_entries(sources: Source | Iterable[Source]) -> Iterator[Entry]:
+    """An empty file is an error, as a kubectl that failed leaves one and the cluster would look smaller."""
     for index, source in enumerate(each_source(sources)):
         if isinstance(source, Feed):
-            inventory.add(source.entries())
+            yield from source.entries()
         elif isinstance(source, Mapping):
-            inventory.add(json_entries(msgspec.json.encode(source, enc_hook=dict), f"<object {index}>"))
+            yield from json_entries(msgspec.json.encode(source, enc_hook=dict), f"<object {index}>")
         elif source == "-":
-            _add_dump(inventory, files.read_stdin(limits.INPUT_BYTES), files.STDIN)
+            yield from _dump_entries(files.read_stdin(limits.INPUT_BYTES), files.STDIN)
         else:
             for path in files.expand(source):
-                _add_dump(inventory, files.read(path, limits.INPUT_BYTES), str(path))
+                yield from _dump_entries(files.read(path, limits.INPUT_BYTES), str(path))
+
+
+def read_cluster(sources: Source | Iterable[Source], keep_raw: bool = False) -> Inventory:
+    inventory = Inventory(keep_raw)
+    inventory.add(source_entries(sources))
     if not inventory.objects and not inventory.malformed:
         first = inventory.skipped[0].place if inventory.skipped else None
         hint = "`scalegate evaluate --help` shows the kubectl command that dumps a cluster."
@@ -53,7 +57,7 @@ def read_cluster(sources: Source | Iterable[Source], keep_raw: bool = False) -> 
     return inventory
 
 
-def _add_dump(inventory: Inventory, text: bytes, file: str) -> None:
+def _dump_entries(text: bytes, file: str) -> Iterator[Entry]:
     if not text or text.isspace():
         raise problem("is empty", Place(file), "Did the command that wrote it fail?")
-    inventory.add(text_entries(text, file))
+    return text_entries(text, file)

@@ -10,14 +10,14 @@ from pydantic.alias_generators import to_camel
 from scalegate_schemas.units import MILLI, NANO, Quantity
 
 
-def _in_utc(moment: datetime) -> datetime:
+def in_utc(moment: datetime) -> datetime:
     if not 1 < moment.year < 9999:  # Go's zero time, or a time that arithmetic would overflow
         return EPOCH if moment.year == 1 else datetime(9998, 1, 1, tzinfo=UTC)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-Time = Annotated[datetime, AfterValidator(_in_utc)]
+Time = Annotated[datetime, AfterValidator(in_utc)]
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 Labels = dict[str, Text]
 ResourceList = dict[str, Annotated[Quantity, Field(ge=0), BeforeValidator(lambda value: value or 0)]]
