@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from scalegate import limits
-from scalegate.errors import Place, problem
+from scalegate.errors import InputError, Place, problem
 
 
 def place_of(mark: Any, file: str) -> Place:
@@ -19,10 +19,16 @@ def yaml_errors(file: str) -> Iterator[None]:
     try:
         yield
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # libyaml's own limit, which its look-ahead can meet before ours
+            raise _too_deep(error.problem_mark, file) from None
         cause = " ".join(filter(None, [error.problem, error.context and f"({error.context})"]))
         raise problem(f"not valid YAML: {cause}", place_of(error.problem_mark or error.context_mark, file)) from None
     except yaml.reader.ReaderError as error:
         raise problem(f"not YAML or JSON: {error.reason}, at byte {error.position}", Place(file)) from None
+
+
+def _too_deep(mark: Any, file: str) -> InputError:
+    return problem(f"nested deeper than the limit of {limits.NESTING}", place_of(mark, file))
 
 
 def compose(text: bytes, file: str, loader: type[yaml.CSafeLoader] = yaml.CSafeLoader) -> Iterator[yaml.Node]:
@@ -57,7 +63,7 @@ def _check_limits(text: bytes, file: str) -> None:
             values, added = values + size, added + size
             deepest[-1] = max(deepest[-1], len(opened) + height)
         if deepest[-1] > limits.NESTING:
-            raise problem(f"nested deeper than the limit of {limits.NESTING}", place_of(event.start_mark, file))
+            raise _too_deep(event.start_mark, file)
         if added > limits.ALIAS_EXPANSION:
             cause = f"its aliases expand past the limit of {limits.ALIAS_EXPANSION:,} values"
             raise problem(cause, place_of(event.start_mark, file))

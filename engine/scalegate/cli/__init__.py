@@ -32,11 +32,24 @@ kubectl get nodes,pods,pdb,deploy,rs,sts,ds,jobs -A -o json | scalegate evaluate
 helm template . | scalegate check -"""
 
 
+class _VerbParser(argparse.ArgumentParser):
+    """Lets options stand between positional arguments, as kubectl does: `explain deploy/x -n shop dump.json`."""
+
+    _intermixing = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        # Intermixed parsing calls back into this method, and can't handle sub-commands.
+        if self._intermixing or self._subparsers:
+            return super().parse_known_args(args, namespace)
+        self._intermixing = True
+        return self.parse_known_intermixed_args(args, namespace)
+
+
 def build_parser(verbs: Sequence[str]) -> argparse.ArgumentParser:
     """Only the named verbs get their arguments."""
     parser = argparse.ArgumentParser("scalegate", **described("Why won't this cluster scale down?", _EXAMPLES))
     parser.add_argument("--version", action="version", version=f"scalegate {__version__}")
-    commands = parser.add_subparsers(metavar="VERB", required=True, title="verbs")
+    commands = parser.add_subparsers(metavar="VERB", required=True, title="verbs", parser_class=_VerbParser)
     for name, summary in VERBS.items():
         if name in verbs:
             verb = import_module(f"scalegate.cli.{name}")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from scalegate.decisions.run import Derivers, Judgement, Run
 from scalegate.facts.annotations import annotation_facts
+from scalegate.facts.karpenter import disruption_facts
 from scalegate.progress import tracked
 from scalegate.rules.conditions import Comparison
 from scalegate_schemas.copying import copied
@@ -16,6 +17,7 @@ def eviction_derivers(run: Run) -> Derivers:
         **run.pod_derivers,
         "controller": run.pods.controller,
         "budget": run.budgets.facts,
+        "disruption": lambda pod: disruption_facts(run.cluster, pod),
         "annotation": lambda pod: annotation_facts(pod, run.pods.owners(pod)),
     }
 

@@ -7,13 +7,16 @@ import yaml
 from yaml.constructor import ConstructorError, SafeConstructor
 
 _TAG = "tag:yaml.org,2002:"
-_TRUE = ("y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE")
-_FALSE = ("n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE")
+_TRUE = ("yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE")
+_FALSE = ("no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE")
 _DIGITS = list("-+.0123456789")
 
 
 class KubectlLoader(yaml.CSafeLoader):
-    """`y` and `no` are booleans, `0644` and `1e3` are numbers, and `1:30`, `=` and dates are strings."""
+    """`no` and `on` are booleans, `0644` and `1e3` are numbers, and `1:30`, `=` and dates are strings.
+
+    `y` and `n` stay strings, as other tools write such names unquoted. A boolean field still reads them as kubectl does.
+    """
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
