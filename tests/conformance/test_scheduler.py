@@ -122,6 +122,18 @@ DEPARTURES = {
         bench.claim("c", bench.ask(2), constraints=[bench.matching("numa")]),
         ["a"],
     ),
+    "it draws a shared device's counters once for each share": (
+        "capacity",
+        bench.pool([bench.device("x", bench.shareable("2") | bench.drawing("card", cores=1))], sharedCounters=CARD),
+        bench.claim("c", bench.ask(memory="1"), bench.ask(memory="1")),
+        ["a"],
+    ),
+    "it misses an alternative, other than the first, that asks for all devices": (
+        "devices",
+        bench.pool(bench.gpus(3)),
+        bench.claim("c", [bench.ask(4), bench.ask("All")]),
+        ["a"],
+    ),
     "it finds that a claim has no room for a consumer only when it binds": (
         "devices",
         bench.pool(bench.gpus(1)),

@@ -180,7 +180,7 @@ def _taint_rule(draft: Draft, name: str) -> None:
             {"driver": GPU, "selectors": _selectors(f'{_OF_GPU}.model == "l4"')},
         ]
     )
-    spec = {"deviceSelector": selector, "taint": _taint(draft)}
+    spec = {**draft.maybe(0.95, deviceSelector=selector), "taint": _taint(draft)}
     draft.before_pods.append(manifest("resource.k8s.io/v1alpha3", "DeviceTaintRule", name, spec=spec))
 
 

@@ -94,9 +94,14 @@ def test_a_taint_closes_a_device_unless_it_is_tolerated_or_has_no_effect() -> No
 
 @pytest.mark.parametrize(
     ("selector", "left"),
-    [({"device": "gpu-0"}, ["gpu-1"]), ({"deviceClassName": "gpu"}, None), ({"pool": "other"}, ["gpu-0"])],
+    [
+        ({"device": "gpu-0"}, ["gpu-1"]),
+        ({"deviceClassName": "gpu"}, None),
+        ({"pool": "other"}, ["gpu-0"]),
+        (None, None),
+    ],
 )
-def test_a_taint_rule_taints_the_devices_that_it_selects(selector: dict, left: list[str] | None) -> None:
+def test_a_taint_rule_taints_the_devices_that_it_selects(selector: dict | None, left: list[str] | None) -> None:
     rule = item("DeviceTaintRule", "rule", spec={"deviceSelector": selector, "taint": BROKEN["taints"][0]})
     assert Bench(pool(gpus(2)), rule, claim("c", ask())).gets(pod("c")) == left
 

@@ -57,8 +57,8 @@ class Matcher:
         return [taint for taint in (*device.spec.taints, *ruled) if taint.effect in ("NoSchedule", "NoExecute")]
 
     def _applies(self, selector: TaintSelector | None, device: Device) -> bool:
-        if selector is None:
-            return False
+        if selector is None:  # the API's description says no device, but the scheduler taints them all
+            return True
         named = selector.driver, selector.pool, selector.device
         if any(name not in ("", actual) for name, actual in zip(named, device.id, strict=True)):
             return False
