@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 
 from scalegate.decisions.exceptions import read_exceptions
+from scalegate.documents import place
 from scalegate.errors import problem
+from scalegate.rules.layers import PolicySource
 from scalegate.rules.library import Library, load_library
 from scalegate.rules.params import Origin
 from scalegate_schemas.facts.vocabularies import VOCABULARIES
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Paths = PolicySource | Iterable[PolicySource]
 Names = str | Iterable[str]
 ParamValues = Mapping[str, object]
 
@@ -19,11 +21,18 @@ def names(given: Names) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
+def each_policy(policies: Paths) -> list[PolicySource]:
+    return [policies] if isinstance(policies, str | os.PathLike | Mapping) else list(policies)
+
+
 def library_for(policies: Paths = (), profiles: Names = (), params: ParamValues | None = None) -> Library:
-    paths = [policies] if isinstance(policies, str | os.PathLike) else policies
-    library = load_library(VOCABULARIES, paths, names(profiles))
+    library = load_library(VOCABULARIES, each_policy(policies), names(profiles))
     library.once(read_exceptions)  # so that their mistakes are found at load
-    return library.setting(params or {}, Origin.COMMAND_LINE, "--set")
+    for name, value in (params or {}).items():
+        at = place(name)  # only a name from scalegate.yaml has one
+        origin, source = (Origin.FILE, f"{at.file}:{at.line}") if at else (Origin.COMMAND_LINE, "--set")
+        library = library.setting({name: value}, origin, source)
+    return library
 
 
 def clock(now: datetime | str | None) -> datetime:

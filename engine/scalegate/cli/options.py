@@ -8,24 +8,46 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from scalegate import files
+from scalegate.api.config import Config, find_config, read_config
 from scalegate.reports.terminal import harmless
 from scalegate_schemas.report import Notice
 
 _MOST_ERRORS_SHOWN = 20
 
 
-def add_policy_options(parser: ArgumentParser) -> None:
+def add_policy_options(parser: ArgumentParser, clock: bool = True, config: bool = True) -> None:
     group = parser.add_argument_group("policy")
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     group.add_argument("--policy", metavar="PATH", help="a file or folder of overlays or policies", **repeatable)
     group.add_argument("--profile", metavar="NAME", help="upstream, gke, aks, eks or karpenter", **repeatable)
     group.add_argument("--set", metavar="PARAM=VALUE", type=_assignment, help="set a param", **repeatable)
-    group.add_argument("--now", metavar="TIME", help="judge as of this RFC 3339 time, such as that of an old dump")
+    if clock:
+        group.add_argument("--now", metavar="TIME", help="judge as of this RFC 3339 time, such as that of an old dump")
+    if config:
+        either = group.add_mutually_exclusive_group()
+        either.add_argument(
+            "--config", metavar="FILE", type=Path, help="use this in place of the nearest scalegate.yaml"
+        )
+        either.add_argument("--no-config", action="store_true", help="ignore scalegate.yaml")
+    else:
+        parser.set_defaults(no_config=True)
 
 
 def policy_arguments(options: Namespace) -> dict[str, Any]:
-    """The keyword arguments `policies`, `profiles` and `params` of the Python API."""
-    return {"policies": options.policy, "profiles": options.profile, "params": dict(options.set)}
+    """The keyword arguments `policies`, `profiles` and `params` of the Python API, with scalegate.yaml's defaults.
+
+    It also fills in the options `fail_on` and `baseline`, for a verb that has them and was given none.
+    """
+    path = None if options.no_config else options.config or find_config()
+    config, given = read_config(path) if path else Config(), dict(options.set)
+    for name in ("fail_on", "baseline"):
+        if getattr(options, name, "") is None:
+            setattr(options, name, getattr(config, name))
+    return {
+        "policies": [*config.policies, *options.policy],
+        "profiles": options.profile or config.profiles,
+        "params": {name: value for name, value in config.params.items() if name not in given} | given,
+    }
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -35,11 +57,12 @@ def _assignment(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def add_output_options(parser: ArgumentParser, formats: Sequence[str]) -> None:
+def add_output_options(parser: ArgumentParser, formats: Sequence[str], shortens: bool = True) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("-o", "--output", choices=formats, default=formats[0], help="the format (default: %(default)s)")
     group.add_argument("--output-file", metavar="FILE", type=Path, help="write here, and not to standard output")
-    group.add_argument("--all", action="store_true", help="don't shorten long lists in text")
+    if shortens:
+        group.add_argument("--all", action="store_true", help="don't shorten long lists in text")
 
 
 @contextmanager

@@ -1,28 +1,21 @@
 """Loads the built-in policies, then profiles, then the user's files."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
-from scalegate import files
-from scalegate.documents import Document, Map, place, read_documents
+from scalegate.documents import Document, Map, place
 from scalegate.errors import InputError, Problem, did_you_mean, problem
 from scalegate.rules.cel import Expression
 from scalegate.rules.compiler import Compiler
 from scalegate.rules.conditions import atoms
+from scalegate.rules.layers import PolicyFiles, PolicySource, built_in
 from scalegate.rules.params import Origin, Params
 from scalegate.rules.policy import Policy
 from scalegate_schemas.facts.base import Vocabulary
 from scalegate_schemas.policy import OverlayFile, ParamSpec, PolicyFile
 
 T = TypeVar("T")
-
-_PACKAGE = Path(__file__).parents[1]
-# In a checkout the files are read where they stand, so that an edit takes effect at once.
-BUILT_IN = _PACKAGE / "policies" if (_PACKAGE / "policies").is_dir() else _PACKAGE.parents[1] / "policies"
 
 OTHER_KINDS = ("Config", "Exceptions", "Injector", "Invariants", "PolicyTest", "WorkloadKind")
 """Kinds that may lie beside policies, and that are read elsewhere."""
@@ -59,20 +52,16 @@ class Library:
         return replace(self, params=params)
 
 
-def profile_names() -> list[str]:
-    return ["default", *sorted(path.stem for path in (BUILT_IN / "profiles").glob("*.yaml"))]
-
-
 def load_library(
-    vocabularies: Mapping[str, Vocabulary], paths: Iterable[str | os.PathLike[str]] = (), profiles: Iterable[str] = ()
+    vocabularies: Mapping[str, Vocabulary], sources: Iterable[PolicySource] = (), profiles: Iterable[str] = ()
 ) -> Library:
-    chosen = tuple(dict.fromkeys(profiles))
-    own = [document for path in paths for file in files.expand(path) for document in read_documents(file)]
+    chosen, found = tuple(dict.fromkeys(profiles)), PolicyFiles(sources)
+    own = found.documents()
     # Whole policies come first, so that every overlay applies to them whatever the files are called.
     layers = [
-        *((each, Origin.DEFAULT) for name in vocabularies for each in _built_in(f"{name}.yaml")),
+        *((each, Origin.DEFAULT) for name in vocabularies for each in built_in(f"{name}.yaml")),
         *((each, Origin.FILE) for each in own if each.kind == "Policy"),
-        *((each, Origin.PROFILE) for name in chosen for each in _profile(name)),
+        *((each, Origin.PROFILE) for name in chosen for each in found.profile(name)),
         *((each, Origin.FILE) for each in own if each.kind not in ("Policy", *OTHER_KINDS)),
     ]
     problems: list[Problem] = []
@@ -93,23 +82,7 @@ def load_library(
     if problems:
         raise InputError(*problems)
     policies = {name: compiler.policy() for name, compiler in compilers.items()}
-    return Library(policies, params, chosen, tuple(each for each in own if each.kind in OTHER_KINDS))
-
-
-def _built_in(name: str) -> list[Document]:
-    path = BUILT_IN / name
-    return _read_once(path, path.stat().st_mtime_ns if path.exists() else 0)
-
-
-@cache
-def _read_once(path: Path, modified: int) -> list[Document]:
-    return read_documents(path, f"policies/{path.relative_to(BUILT_IN).as_posix()}")
-
-
-def _profile(name: str) -> list[Document]:
-    if name not in profile_names():
-        raise problem(f"unknown profile {name}", hint=did_you_mean(name, profile_names()))
-    return [] if name == "default" else _built_in(f"profiles/{name}.yaml")
+    return Library(policies, params, tuple(map(str, chosen)), tuple(each for each in own if each.kind in OTHER_KINDS))
 
 
 def _check_shape(document: Document, vocabularies: Mapping[str, Vocabulary]) -> None:

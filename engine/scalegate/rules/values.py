@@ -51,7 +51,7 @@ _READERS: dict[str, Any] = {
     "boolean": lambda text: _BOOLEANS[text.lower()],
     "integer": int,
     "number": _finite,
-    "duration": parse_duration,
+    "duration": lambda text: -parse_duration(text[1:]) if text.startswith("-") else parse_duration(text),
 }
 _EXPECTED = {
     "boolean": "true or false",

@@ -1,0 +1,5 @@
+apiVersion: scalegate/v1
+kind: Overlay
+about: Google Kubernetes Engine, 1.22 or later, with the balanced autoscaling profile. Local storage doesn't block.
+params:
+  skip-nodes-with-local-storage: false
