@@ -103,6 +103,22 @@ otherwise:
   message: "{eviction.message}"
 
 notes: # every one that matches applies
+  - id: budget-blocks-too
+    about: The eviction policy gives one reason, so this one would show only once that is mended.
+    when:
+      all:
+        - &blocked-otherwise
+          eviction.verdict: block
+          eviction.reason: {not: {in: [NotEnoughPdb, NotSafeToEvictAnnotation]}}
+        - workload.budgetSums: {exists: true}
+    warn: "{eviction.reason} is not all that holds it. {workload.budgetSums}"
+    fix: Relax the budget {budget.exhausted}, or run more replicas.
+
+  - id: budgets-overlap-too
+    when: {all: [*blocked-otherwise, {budget.count: {gt: 1}}]}
+    warn: "{eviction.reason} is not all that holds it. Several budgets select it ({budget.names}), which fails a drain."
+    fix: Narrow the selectors so that one budget selects the pods.
+
   - id: injector-not-declared
     when: {injection.undeclared: {exists: true}}
     warn: "{injection.undeclared} asks for an injector, whose volumes may block scale-down and were not judged."

@@ -147,6 +147,11 @@ class _Trial:
         gate.reason = gate.reason or decided.reason or decided.rule
         if exception := decided.details.get("exception"):
             gate.details["exception"] = exception
+        if change:
+            found = {"nodesPinned": list(change.pinned), "unplaced": change.unplaced, "whyNot": change.why_not}
+            gate.details |= {
+                key: value for key, value in {**found, "unchecked": list(change.unchecked)}.items() if value
+            }
         return Finding(decided, gate, eviction.warnings + warnings)
 
     def _exception_for(self, gate: Decision) -> object:

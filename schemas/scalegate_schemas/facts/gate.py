@@ -46,3 +46,4 @@ class ChangeFacts(FactGroup):
     pinned: Names = Field((), description="Nodes that no pod holds now, and that its pods would hold.")
     unplaced: int | None = Field(None, ge=0, description="How many of its replicas fit no ready node.")
     why_not: str = Field("", description="Why they don't.")
+    unchecked: Names = Field((), description="What was left out of that trial.")

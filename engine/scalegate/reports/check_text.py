@@ -1,0 +1,45 @@
+"""The report of `check` for a person: findings as a compiler gives them, and the outcome last."""
+
+import sys
+from typing import TextIO
+
+from scalegate.reports.findings import Finding, conclusion, findings, notes, other_kinds
+from scalegate.reports.notices import write_left_out, write_notices
+from scalegate.reports.terminal import Style, Terminal
+from scalegate_schemas.report import Report
+
+_MOST_FINDINGS = 50
+_MOST_NOTES = 15
+_STYLES: dict[str, Style] = {"error": "bad", "warning": "warn"}
+
+
+def write_check_text(report: Report, out: TextIO, everything: bool = False) -> None:
+    terminal = Terminal(out)
+    shown = [each for each in findings(report) if everything or each.state not in ("baseline", "pass")]
+    for index, finding in enumerate(shown[: None if everything else _MOST_FINDINGS]):
+        if index and shown[index - 1].state != "pass":
+            terminal.line()
+        _write_finding(terminal, finding)
+    write_left_out(terminal, len(shown), None if everything else _MOST_FINDINGS)
+    most, remarks = None if everything else _MOST_NOTES, notes(report)
+    write_notices(terminal, "Errors: the report is incomplete", report.errors, "bad", most)
+    write_notices(terminal, "Notes", remarks, "warn", most)
+    if shown or remarks or report.errors:
+        terminal.line()
+    if kinds := other_kinds(report, sys.maxsize) if everything else other_kinds(report):
+        terminal.paragraph(kinds, "dim")
+    terminal.paragraph(conclusion(report), "bad" if report.errors or report.summary["gate"]["failing"] else "good")
+
+
+def _write_finding(terminal: Terminal, finding: Finding) -> None:
+    gate, eviction, state = finding.gate, finding.eviction, finding.state
+    label = (f"{state}: ", _STYLES.get(state, "dim"))
+    terminal.line(f"{finding.place}: ", label, (gate.subject, "bold"), f": {finding.reason}")
+    if state == "pass":
+        return
+    for sentence in finding.sentences():
+        terminal.paragraph(sentence, indent=2)
+    for subject, place in gate.details.get("related", {}).items():
+        terminal.line((f"{subject} is at {place}", "dim"), indent=2)
+    rules = [f"{each.policy} rule {each.rule} ({each.source})" for each in (eviction, gate) if each.source]
+    terminal.paragraph(f"By {', '.join(rules)}", "dim", indent=2)

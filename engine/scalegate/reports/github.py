@@ -1,0 +1,35 @@
+"""The report of `check` as workflow commands, which GitHub Actions shows as annotations."""
+
+from collections.abc import Iterable
+from typing import TextIO
+
+from scalegate.reports.findings import Finding, Location, conclusion, findings, location, notes, notice_text
+from scalegate.reports.terminal import harmless
+from scalegate_schemas.report import Report
+
+
+def write_annotations(report: Report, out: TextIO) -> None:
+    for notice in report.errors:
+        out.write(_command("error", location(notice.place), notice.code, [notice_text(notice)]))
+    for each in findings(report):
+        if each.state in ("error", "warning", "excepted"):
+            level = "notice" if each.state == "excepted" else each.state
+            out.write(_command(level, each.location, f"{each.reason}: {each.gate.subject}", _lines(each)))
+    for notice in notes(report):
+        out.write(_command("notice", location(notice.place), notice.code, [notice_text(notice)]))
+    out.write(conclusion(report) + "\n")
+
+
+def _lines(finding: Finding) -> list[str]:
+    # The job's log shows neither the title nor the file.
+    return [f"{finding.gate.subject} at {finding.place}", *finding.sentences()]
+
+
+def _command(level: str, at: Location, title: str, lines: Iterable[str]) -> str:
+    properties = {**({"file": at.file, "line": str(at.line or 1)} if at.is_a_file else {}), "title": title}
+    escaped = (f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items())
+    return f"::{level} {','.join(escaped)}::{'%0A'.join(map(_data, lines))}\n"
+
+
+def _data(text: str) -> str:
+    return harmless(text).replace("%", "%25")
