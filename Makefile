@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := .tools/kubernetes
+PEERS := .tools/peers
 INSTALL := CPPFLAGS=-DPyEval_CallObject=PyObject_CallObject $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint conformance bench generate
+.PHONY: demo test lint conformance browser packaging bench generate
 
 demo: .venv/.runtime
 	$(BIN)/scalegate demo
@@ -20,6 +21,19 @@ lint: .venv/.development
 conformance: .venv/.development $(TOOLS)/.installed
 	KUBEBUILDER_ASSETS=$(abspath $(TOOLS))/bin SCALEGATE_REQUIRE_CONFORMANCE=1 $(BIN)/pytest tests/conformance
 
+browser: .venv/.development
+	SCALEGATE_REQUIRE_BROWSER=1 $(BIN)/pytest tests/browser
+
+packaging: .venv/.development
+	$(BIN)/pytest tests/packaging
+
+bench: .venv/.development $(PEERS)/.installed
+	PATH="$(abspath $(PEERS))/bin:$$PATH" $(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks.webhook
+
+generate: .venv/.development
+	$(BIN)/python -m tools.generate
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -35,4 +49,8 @@ $(BIN)/python:
 $(TOOLS)/.installed:
 	micromamba create --yes --quiet --prefix $(abspath $(TOOLS)) --channel conda-forge \
 		kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm
+	touch $@
+
+$(PEERS)/.installed:
+	micromamba create --yes --quiet --prefix $(abspath $(PEERS)) --channel conda-forge opa conftest kyverno-cli
 	touch $@

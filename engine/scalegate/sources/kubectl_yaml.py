@@ -15,7 +15,7 @@ _DIGITS = list("-+.0123456789")
 class KubectlLoader(yaml.CSafeLoader):
     """`no` and `on` are booleans, `0644` and `1e3` are numbers, and `1:30`, `=` and dates are strings.
 
-    `y` and `n` stay strings, as other tools write such names unquoted. A boolean field still reads them as kubectl does.
+    `y` and `n` stay strings, as other tools write such names unquoted. A boolean field still accepts them.
     """
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
