@@ -56,7 +56,7 @@ def _likeness(pod: Pod, tests: list[Comparison], run: Run) -> Hashable:
     controller = metadata.controller
     if metadata.deletion_timestamp or controller is None or controller.kind == "Node":
         return None
-    facts = {"pod": _OwnFacts(metadata.name, metadata.age(run.now)), "params": run.world.params}
+    facts = {"pod": _OwnFacts(metadata.name, metadata.age(run.now)), "params": run.library.params.values}
     shared = id(pod.spec), id(pod.status), id(controller), id(metadata.labels), id(metadata.annotations)
     return metadata.namespace, shared, *[test.holds(facts) for test in tests]
 

@@ -5,24 +5,26 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from scalegate.facts.budgets import BudgetObserver
-from scalegate.facts.nodes import NodeObserver
 from scalegate.facts.pods import PodObserver
-from scalegate.facts.world import World
 from scalegate.rules.catalog import Facts, LazyFacts
 from scalegate.rules.cel import ExpressionError
 from scalegate.rules.library import Library
 from scalegate.rules.policy import Policy
 from scalegate.snapshot.cluster import Cluster
-from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.objects.meta import Object
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.report import Decision, Notice
+
+if TYPE_CHECKING:  # These bring in numpy and the ledger, which judging manifests doesn't need.
+    from scalegate.facts.nodes import NodeObserver
+    from scalegate.facts.world import World
+    from scalegate.snapshot.nodes import Mask
 
 Derivers = Mapping[str, Callable[[Any], Any]]
 """For each group of facts, the function that derives it from the subject."""
@@ -59,7 +61,9 @@ class Run:
     """The pods that hold room for each ProvisioningRequest."""
 
     @cached_property
-    def world(self) -> World:
+    def world(self) -> "World":
+        from scalegate.facts.world import World
+
         return World(self.cluster, self.library.params.values, self.now)
 
     @cached_property
@@ -71,20 +75,22 @@ class Run:
         return BudgetObserver(self.cluster)
 
     @cached_property
-    def nodes(self) -> NodeObserver:
+    def nodes(self) -> "NodeObserver":
+        from scalegate.facts.nodes import NodeObserver
+
         return NodeObserver(self.world)
 
     @property
     def pod_derivers(self) -> Derivers:
         return {"pod": self.pods.pod, "namespace": lambda pod: self.pods.namespace(pod.namespace)}
 
-    def ready_nodes(self) -> Mask:
+    def ready_nodes(self) -> "Mask":
         return self.world.snapshot.table.named(self.ready)
 
     def judge(self, policy_name: str, item: Object, derivers: Derivers, subject: str = "") -> Judgement:
         """Ask a policy about one object. Nothing is recorded until `record`."""
         policy, subject = self.library.policies[policy_name], subject or item.subject
-        facts = LazyFacts({**derivers, "object": self._raw_object}, item, params=self.world.params)
+        facts = LazyFacts({**derivers, "object": self._raw_object}, item, params=self.library.params.values)
         try:
             judgement = _decide(policy, subject, facts)
         except UndecidedError as error:
