@@ -32,12 +32,19 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     message: The eviction API refuses a pod that several budgets select ({budget.names}), so every drain would fail.
     fix: Narrow the selectors so that one budget selects the pods.
 
-  - id: drain-would-fail
-    when: {eviction.drainWouldFail: true}
+  - id: budget-refuses-drain
+    when: {eviction.drainWouldFail: true, workload.budgetSums: {exists: true}}
     verdict: error
     reason: DrainWouldFail
     message: The autoscaler would try to evict it, and the eviction API would refuse. {workload.budgetSums}
     fix: Relax the budget {budget.exhausted}, or run more replicas. No annotation overrides a budget.
+
+  - id: drain-would-fail
+    about: For a note of your own that sets drainWouldFail.
+    when: {eviction.drainWouldFail: true}
+    verdict: error
+    reason: DrainWouldFail
+    message: The autoscaler would try to evict it, and the eviction API would refuse.
 
   - id: budget-allows-nothing
     when: {eviction.verdict: block, eviction.reason: NotEnoughPdb, workload.budgetSums: {exists: true}}
@@ -123,3 +130,8 @@ notes: # every one that matches applies
     when: {injection.undeclared: {exists: true}}
     warn: "{injection.undeclared} asks for an injector, whose volumes may block scale-down and were not judged."
     fix: Declare what it adds in a document of kind Injector, and give that with --policy.
+
+  - id: namespace-not-given
+    when: {injection.unknown: {exists: true}}
+    warn: The injector {injection.unknown} was left out, as it depends on the Namespace {namespace.name}.
+    fix: Add that Namespace to the input, or name it in the Injector by the label kubernetes.io/metadata.name.

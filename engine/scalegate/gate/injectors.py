@@ -20,6 +20,14 @@ class _Injector(NamedTuple):
     def applies(self, pod: Metadata, namespace: Metadata) -> bool:
         return _meets(self.file.when, pod, namespace) and not _meets(self.file.unless, pod, namespace)
 
+    def depends_on_namespace(self, pod: Metadata, namespace: Metadata) -> bool:
+        """It would apply if the namespace had more labels or annotations."""
+        return not _meets(self.file.unless, pod, namespace) and any(
+            _has(pod.labels, clause.pod_labels) and _has(pod.annotations, clause.pod_annotations)
+            for clause in self.file.when
+            if clause.namespace_annotations or clause.namespace_labels.keys() - namespace.labels.keys()
+        )
+
     def inject(self, pod: Pod) -> Pod:
         adds, own = self.file.adds, pod.metadata
         marks = {"labels": adds.labels | own.labels, "annotations": adds.annotations | own.annotations}
@@ -40,17 +48,23 @@ class Injectors:
             for each in documents
             if each.kind == "Injector"
         ]
+        self.labels = {key for each in self._injectors for key in each.file.adds.labels}
         clauses = [clause for each in self._injectors for clause in each.file.when]
         declared = {key for clause in clauses for _, wanted in clause for key in wanted}
         split = [marker.partition("=") for marker in markers]
         self._undeclared = [(key, value or "*") for key, _, value in split if key not in declared]
 
     def inject(self, pod: Pod, namespace: Metadata) -> tuple[Pod, InjectionFacts]:
-        undeclared = tuple(self._asked_for(pod.metadata, namespace))
-        applied = [each for each in self._injectors if each.applies(pod.metadata, namespace)]
-        for injector in applied:
-            pod = injector.inject(pod)
-        return pod, InjectionFacts(applied=tuple(each.file.name for each in applied), undeclared=undeclared)
+        """A namespace that is not in the input has no name, and only the label that every one has."""
+        own, applied, unknown = pod.metadata, [], []
+        for injector in self._injectors:
+            if injector.applies(own, namespace):
+                pod = injector.inject(pod)
+                applied.append(injector.file.name)
+            elif not namespace.name and injector.depends_on_namespace(own, namespace):
+                unknown.append(injector.file.name)
+        undeclared = tuple(self._asked_for(own, namespace))
+        return pod, InjectionFacts(applied=tuple(applied), unknown=tuple(unknown), undeclared=undeclared)
 
     def raw_spec(self, spec: dict[str, Any], applied: Sequence[str]) -> dict[str, Any]:
         """The same additions to a pod's JSON, for `cel` conditions."""

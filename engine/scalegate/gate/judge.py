@@ -3,15 +3,17 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
+from scalegate.decisions.eviction import eviction_derivers
 from scalegate.decisions.exceptions import mark_exceptions
 from scalegate.decisions.run import Derivers, Judgement, Run, Watcher, undecided
 from scalegate.facts.annotations import annotation_facts
 from scalegate.gate.budgets import PlannedBudgets
 from scalegate.gate.injectors import Injectors
 from scalegate.gate.kinds import WorkloadKinds
-from scalegate.gate.subjects import Subject, Subjects, owner_of
+from scalegate.gate.subjects import ADDED_LABELS, Subject, Subjects, owner_of
 from scalegate.rules.library import Library
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.facts.gate import ChangeFacts, EvictionFacts, WorkloadFacts
@@ -63,6 +65,8 @@ class Gate:
         self.kinds = WorkloadKinds(library.others)
         self.injectors = Injectors(library.others, library.params.values["injection-markers"])
         self.reads_raw_objects = library.reads_raw_objects
+        self.added_labels = frozenset(self.injectors.labels).union(*ADDED_LABELS.values())
+        """The keys of the labels that a pod may have beyond those of its template."""
 
     def judge(
         self,
@@ -109,6 +113,7 @@ class _Trial:
         self._subjects, self._raw = subjects, raw if gate.reads_raw_objects else {}
         self._shown_to_cel: dict[str, bytes] = {}
         self.run = Run(subjects.cluster, gate.library, now, self._shown_to_cel, watcher)
+        self._in_a_cluster = eviction_derivers(self.run)
         self.steady = PlannedBudgets(subjects, use_status)
         self._during_jobs = PlannedBudgets(subjects, use_status, during_jobs=True)
 
@@ -164,8 +169,9 @@ class _Trial:
     def _pod_derivers(self, subject: Subject) -> Derivers:
         item, pod, pods = subject.item, subject.pod, self.run.pods
         return {
+            # Any group that is not named below reads the pod as it would in a cluster.
+            **{group: partial(_of, derive, pod) for group, derive in self._in_a_cluster.items()},
             "pod": lambda _: pods.pod(pod).model_copy(update={"workload": item.subject}),
-            "namespace": lambda _: pods.namespace(pod.namespace),
             "controller": lambda _: subject.controller,
             "budget": lambda _: self._budgets(subject).facts(pod),
             "annotation": lambda _: annotation_facts(pod, [item] if isinstance(item, Workload) else []),
@@ -192,6 +198,10 @@ class _Trial:
         self._shown_to_cel.clear()
         if json:
             self._shown_to_cel[key] = json
+
+
+def _of(derive: Callable[[Pod], object], pod: Pod, _: object) -> object:
+    return derive(pod)
 
 
 def _eviction_facts(decision: Decision) -> EvictionFacts:

@@ -19,7 +19,7 @@ from scalegate_schemas.objects.workloads import HorizontalPodAutoscaler, ScaledO
 Scaler = HorizontalPodAutoscaler | ScaledObject
 
 # Budgets select by whether these exist. A hash's value can't be known.
-_ADDED_LABELS = {
+ADDED_LABELS = {
     "Deployment": ("pod-template-hash",),
     "Rollout": ("rollouts-pod-template-hash",),
     "StatefulSet": ("controller-revision-hash",),
@@ -106,7 +106,7 @@ class Subjects:
         metadata = Metadata(
             name=item.name,
             namespace=item.namespace,
-            labels=dict.fromkeys(_ADDED_LABELS.get(item.kind, ()), item.name) | template.metadata.labels,
+            labels=dict.fromkeys(ADDED_LABELS.get(item.kind, ()), item.name) | template.metadata.labels,
             annotations=template.metadata.annotations,
             owner_references=(Owner(api_version=version, kind=kind, name=item.name, controller=True),),
         )
@@ -120,8 +120,8 @@ class Subjects:
 
     def _namespace(self, item: Object) -> Metadata:
         found = self.cluster.get(Namespace, item.namespace)
-        annotations = found.metadata.annotations if found else {}
-        return Metadata(labels=dict(self.cluster.namespace_labels(item.namespace)), annotations=annotations)
+        labels = dict(self.cluster.namespace_labels(item.namespace))
+        return found.metadata.model_copy(update={"labels": labels}) if found else Metadata(labels=labels)
 
     @cached_property
     def _healthy(self) -> PodStatus:

@@ -87,5 +87,5 @@ def _location(at: Location, subject: str | None) -> Json:
 
 
 def _message(text: str) -> Json:
-    """In a SARIF message, braces hold placeholders and square brackets hold links."""
-    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", harmless(text)).replace("{", "{{").replace("}", "}}")}
+    """In a SARIF message, braces hold placeholders and [text](target) is a link."""
+    return {"text": harmless(text).replace("](", "] (").replace("{", "{{").replace("}", "}}")}

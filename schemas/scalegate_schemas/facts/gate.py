@@ -37,6 +37,7 @@ class InjectionFacts(FactGroup):
     """What admission webhooks add to the pods."""
 
     applied: Names = Field((), description="The declared Injectors that apply.")
+    unknown: Names = Field((), description="Those that depend on its Namespace, which is not in the input.")
     undeclared: Names = Field((), description="Labels and annotations that ask for an injector that is not declared.")
 
 

@@ -35,7 +35,13 @@ CAPACITY = Vocabulary(
 EVICTION = Vocabulary(
     "eviction",
     ("evict", "skip", "wait", "block"),
-    {**_POD, "controller": pods.ControllerFacts, "budget": pods.BudgetFacts, "annotation": pods.AnnotationFacts},
+    {
+        **_POD,
+        "controller": pods.ControllerFacts,
+        "budget": pods.BudgetFacts,
+        "annotation": pods.AnnotationFacts,
+        "disruption": karpenter.DisruptionFacts,
+    },
     outputs=pods.EvictionOutputs,
 )
 SCALE_DOWN = Vocabulary(
