@@ -1,6 +1,7 @@
 """The command line. A verb is a module here with a docstring, `EXAMPLES`, `add_arguments` and `run`."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -74,8 +75,8 @@ def described(description: str, examples: str) -> dict[str, Any]:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit 0 for success, 1 for findings, and 2 for input that can't be used."""
     if arguments is None:
-        _set_up_process()
         arguments = sys.argv[1:] or ["--help"]
+        _set_up_process(arguments[0])
     try:
         return _run(arguments)
     except KeyboardInterrupt:
@@ -108,11 +109,13 @@ def _run(arguments: Sequence[str]) -> int:
     return code
 
 
-def _set_up_process() -> None:
+def _set_up_process(verb: str) -> None:
     # numpy would start a thread per core for linear algebra, which is never used here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A cluster is millions of objects that live to the end, and scanning them for cycles doubles the time.
-    gc.set_threshold(2_000_000)
+    if verb not in ("serve", "policy"):
+        gc.set_threshold(10_000_000)
+    atexit.register(gc.freeze)
     progress.shown.set(sys.stderr.isatty())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
