@@ -11,3 +11,5 @@ RULE_ALTERNATIVES = 256
 POLICY_ALTERNATIVES = 10_000
 RULE_CONDITIONS = 60
 CEL_CHARACTERS = 10_240
+REVIEW_BYTES = 8 * 2**20
+"""The body of an AdmissionReview, which holds an object twice."""
