@@ -87,9 +87,8 @@ class Subjects:
         metadata = {**(data.get("metadata") or {}), **known}
         spec = self._injectors.raw_spec(data.get("spec") or {}, subject.injection.applied)
         status = {**(data.get("status") or {}), "phase": subject.pod.status.phase}
-        return msgspec.json.encode(
-            {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": status}
-        )
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": status}
+        return msgspec.json.encode(pod, enc_hook=str)  # an Injector's values are a subclass of str
 
     def _bare(self, item: Pod) -> Subject:
         pod = item.model_copy(update={"status": self._healthy}) if item.status.phase == "Pending" else item

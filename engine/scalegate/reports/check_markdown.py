@@ -8,7 +8,7 @@ from scalegate.reports.terminal import harmless
 from scalegate_schemas.report import Report
 
 # Markup, and what forges turn into a link: a URL, or #1, !1 and :name:.
-_ACTIVE = re.compile(r"[\\`*_\[\]<>|~&$#!]|:(?=[/\w])|(?<=www)\.", re.IGNORECASE)
+_ACTIVE = re.compile(r"[\\`*_\[\]<>|~&$#!]|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE)
 
 
 def write_check_markdown(report: Report, out: TextIO) -> None:
