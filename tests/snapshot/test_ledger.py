@@ -1,11 +1,16 @@
+import weakref
+
 import pytest
 
 from scalegate.decisions.pipeline import cluster_of
+from scalegate.snapshot.census import with_own_labels
+from scalegate.snapshot.journal import Journal
 from scalegate.snapshot.ledger import NewNode, Snapshot
 from scalegate.snapshot.scheduler import Scheduler
 from scalegate.sources.reader import read_cluster
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.selectors import LabelSelector
 from tests.builders import HOST, claim, gpu_class, gpu_slice, node, obj, pod, uses
 
 
@@ -148,3 +153,34 @@ def test_pods_that_are_placed_later_count_for_anti_affinity():
     pods = [typed(name, labels={"app": "a", "own": name}, affinity=APART) for name in "xyz"]
     placed = Scheduler(snapshot).place_replicas(pods, snapshot.table.everywhere)
     assert [each.node for each in placed] == ["a", "b"]
+
+
+def test_a_placed_pod_holds_its_devices():
+    snapshot = snapshot_of(node("a"), gpu_class(), gpu_slice("a", 1), claim("x"), claim("y"))
+    pods = [typed(name, resourceClaims=uses(name)) for name in "xy"]
+    assert len(Scheduler(snapshot).place_replicas(pods, snapshot.table.everywhere)) == 1
+
+
+@pytest.mark.parametrize(("volume", "on", "attached"), [("x", "a", {0: 1}), ("x", "gone", {}), ("gone", "a", {})])
+def test_a_volume_attachment_counts_without_a_pod(volume, on, attached):
+    spec = {"attacher": "disk", "nodeName": on, "source": {"persistentVolumeName": volume}}
+    snapshot = snapshot_of(node("a"), *disks("x"), obj("storage.k8s.io/v1", "VolumeAttachment", "v", spec=spec))
+    assert snapshot.attached["disk"] == attached
+
+
+def test_a_change_outside_any_fork_is_not_remembered():
+    journal = Journal()
+    with journal.fork():
+        pass
+    note = {"kept alive by the journal"}
+    alive = weakref.ref(note)
+    journal.on_revert(print, note)
+    del note
+    assert alive() is None
+
+
+def test_match_label_keys_are_merged_once():
+    labels, exists = {"hash": "new", "app": "a"}, {"key": "hash", "operator": "Exists"}
+    selector = LabelSelector.model_validate({"matchExpressions": [exists]})
+    merged = with_own_labels(selector, labels, same=["hash", "app", "absent"])
+    assert [(each.key, each.operator) for each in merged] == [("hash", "Exists"), ("app", "In")]
