@@ -117,3 +117,9 @@ def test_helms_output_leads_back_to_the_template(write, tmp_path):
     assert result.returncode == 1
     assert result.stdout.startswith("::error file=charts/shop/templates/web.yaml,line=1,")
     assert subprocess.run(command, input="", capture_output=True).returncode == 2
+
+
+@pytest.mark.parametrize("mistake", [{"kind": "deployment"}, {"kind": "Deploymnet"}, {"apiVersion": "v1"}])
+def test_a_misspelt_workload_is_an_error(mistake):
+    (error,) = checked([{**web(), **mistake}, workload("Job", "fine")]).errors
+    assert "Did you mean Deployment of apps/v1?" in error.message

@@ -1,28 +1,33 @@
 """Reads manifests as repositories hold them: among values files and templates, and with one name used twice."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from fnmatch import fnmatch
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import yaml
 from pydantic import ValidationError
 
 from scalegate import files, limits
-from scalegate.errors import InputError, Place, describe_invalid, problem, problems_in
+from scalegate.errors import Place, describe_invalid, problem
 from scalegate.gate.kinds import WorkloadKinds
+from scalegate.gate.repository import file_entries, is_excluded
 from scalegate.sources.inventory import Inventory, Malformed
 from scalegate.sources.raw import Entry, RawObject, Skipped
 from scalegate.sources.reader import Feed, Source, source_entries, text_entries
+from scalegate_schemas.objects.kinds import KINDS, Kind
 from scalegate_schemas.objects.meta import Object
+from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.workloads import Budget, Workload
 
 _HELM_SOURCE = re.compile(rb"^# Source: ([\w./@+-]{1,250})\r?$", re.MULTILINE)
-_ACTION = re.compile(r"\{[{%]")
+_BUILT_IN = {
+    kind.name.lower(): kind
+    for kind in KINDS.values()
+    if kind.model in (Workload, Pod, Budget) and "." not in kind.group
+}
 
 
 class Located(NamedTuple):
@@ -60,9 +65,9 @@ class Manifests(Inventory):
             elif source == "-":
                 self._read_stdin()
             else:
-                paths |= {path.resolve(): path for path in files.expand(source) if not _excluded(path, exclude)}
+                paths |= {path.resolve(): path for path in files.expand(source) if not is_excluded(path, exclude)}
         for path in paths.values():
-            self.add_entries(_file_entries(path))
+            self.add_entries(file_entries(path))
 
     def add_entries(self, entries: Iterable[Entry]) -> None:
         start = len(self.others)
@@ -99,56 +104,40 @@ class Manifests(Inventory):
         return raw
 
     def _add_custom(self, raw: RawObject) -> None:
-        if not self._kinds.find(raw.api_version, raw.kind):
+        if self._kinds.find(raw.api_version, raw.kind):
+            try:
+                data = {**loosely(raw.json), "apiVersion": raw.api_version, "kind": raw.kind}
+                for workload in self._kinds.workloads(data):
+                    self._keep(workload, raw)
+            except ValidationError as error:
+                self._refuse(raw, raw.kind, describe_invalid(error.errors()[0]))
+        elif meant := _meant_kind(raw.api_version, raw.kind):
+            version = f"{meant.group}/v1".lstrip("/")
+            cause = (
+                f"{raw.api_version or 'Kubernetes'} has no kind {raw.kind!r}. Did you mean {meant.name} of {version}?"
+            )
+            self._refuse(raw, meant.name, cause)
+        else:
             self.unknown.append(raw)
-            return
-        data: dict[str, Any] = {}
-        try:
-            data = {**msgspec.json.decode(raw.json), "apiVersion": raw.api_version, "kind": raw.kind}
-            for workload in self._kinds.workloads(data):
-                self._keep(workload, raw)
-        except (ValidationError, msgspec.MsgspecError) as error:
-            cause = describe_invalid(error.errors()[0]) if isinstance(error, ValidationError) else str(error)
-            metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
-            namespace, name = str(metadata.get("namespace") or "default"), str(metadata.get("name") or "")
-            self.malformed.append(Malformed(raw.place, cause, raw.kind, namespace, name, ""))
+
+    def _refuse(self, raw: RawObject, kind: str, cause: str) -> None:
+        metadata = found if isinstance(found := loosely(raw.json).get("metadata"), dict) else {}
+        namespace, name = str(metadata.get("namespace") or "default"), str(metadata.get("name") or "")
+        self.malformed.append(Malformed(raw.place, cause, kind, namespace, name, ""))
 
     def _keep(self, item: Object, raw: RawObject) -> None:
         super()._keep(item, raw)
         self.copies.append(Located(item, raw.place, bytes(raw.json) if self._keep_raw else b""))
 
 
-def _excluded(path: Path, patterns: Sequence[str]) -> bool:
-    """A pattern may match the path, a folder above it, or the name of either."""
-    names = [text for each in (path, *path.parents) for text in (each.as_posix(), each.name)]
-    return any(fnmatch(name, Path(os.path.normpath(pattern)).as_posix()) for pattern in patterns for name in names)
+def loosely(json: bytes | msgspec.Raw) -> Any:
+    """Decodes even a number that is out of range."""
+    return msgspec.json.Decoder(float_hook=float).decode(json)
 
 
-def _file_entries(path: Path) -> Iterator[Entry]:
-    text, file = files.read(path, limits.INPUT_BYTES), str(path)
-    found = False
-    try:
-        for entry in text_entries(text, file):
-            found = True
-            yield entry
-    except InputError as error:
-        place = problems_in(error)[0].place or Place(file)
-        if not (place.line and _is_template(text, place.line)):
-            raise
-        yield Skipped(place._replace(column=0), "an unrendered template; check the output of helm template")
-    else:
-        if not found:
-            yield Skipped(Place(file), "the file is empty, or holds only comments")
-
-
-def _is_template(text: bytes, broken_line: int) -> bool:
-    """Braces inside a string, as in an alerting rule, don't excuse a mistake elsewhere in the file."""
-    lines = text.decode().split("\n")
-    if any(_ACTION.search(line) for line in lines[broken_line - 1 : broken_line]):
-        return True
-    with suppress(yaml.YAMLError):
-        for token in yaml.scan(text, yaml.CSafeLoader):
-            line, column = token.start_mark.line, token.start_mark.column
-            if isinstance(token, yaml.FlowMappingStartToken) and _ACTION.match("".join(lines[line : line + 1]), column):
-                return True
-    return False
+def _meant_kind(api_version: str, kind: str) -> Kind | None:
+    """The groups of workloads and budgets hold no custom kinds, so a near miss there is a mistake."""
+    if api_version.rpartition("/")[0].lower() not in ("", "apps", "batch", "policy"):
+        return None
+    near = get_close_matches(kind[:64].lower(), _BUILT_IN, n=1, cutoff=0.85)
+    return _BUILT_IN[near[0]] if near else None

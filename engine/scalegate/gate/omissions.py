@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
-
 from scalegate.gate.budgets import PlannedBudgets
-from scalegate.gate.manifests import Manifests
+from scalegate.gate.manifests import Manifests, loosely
 from scalegate.gate.subjects import owner_of
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.objects.meta import Object, subject
@@ -30,7 +28,7 @@ def input_omissions(manifests: Manifests) -> Iterator[Notice]:
         if raw.kind in _RENDERED_BY:
             message = f"Skipped: what this {raw.kind} stands for is not rendered here."
             fix = f"Check the output of {_RENDERED_BY[raw.kind]}."
-        elif b'"containers"' in bytes(raw.json) and (path := next(_pod_templates(_loosely(raw.json)), None)):
+        elif b'"containers"' in bytes(raw.json) and (path := next(_pod_templates(loosely(raw.json)), None)):
             message = f"Skipped: {about} is not a known kind, though it seems to have a pod template at {path}."
             fix = "Mend its apiVersion or kind, or declare it in a WorkloadKind and give that with --policy."
         else:
@@ -63,10 +61,6 @@ def _of_budget(budget: Budget, budgets: PlannedBudgets) -> Iterator[Notice]:
         message = f"It allows no disruption while pods of {job.item.kind} {job.item.name} exist, as they have no scale."
         fix = "Keep those pods out of its selector, or give minAvailable as a whole number."
         yield Notice(code="budget-without-scale", subject=budget.subject, message=message, fix=fix)
-
-
-def _loosely(json: bytes | msgspec.Raw) -> Any:
-    return msgspec.json.Decoder(float_hook=str).decode(json)
 
 
 def _pod_templates(value: Any, path: str = "") -> Iterator[str]:

@@ -1,14 +1,24 @@
 """Controllers, and the objects that set or protect their replica counts."""
 
+import re
 from typing import Annotated, Any
 
-from pydantic import AliasPath, Field, StrictInt, StringConstraints
+from pydantic import AliasPath, BeforeValidator, Field
 
 from scalegate_schemas.objects.meta import Count, Int32, Model, Object
 from scalegate_schemas.objects.pods import Template
 from scalegate_schemas.objects.selectors import LabelSelector
 
-CountOrPercent = Annotated[StrictInt, Field(ge=0)] | Annotated[str, StringConstraints(pattern=r"^[0-9]{1,3}%$")]
+
+def _count_or_percent(value: object) -> int | str:
+    if isinstance(value, str) and re.fullmatch("[0-9]{1,3}%", value):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**31 and value == int(value):
+        return int(value)
+    raise ValueError("should be a whole number without quotes, or a percentage such as 50%")
+
+
+CountOrPercent = Annotated[int | str, BeforeValidator(_count_or_percent)]
 
 
 class Reference(Model):
