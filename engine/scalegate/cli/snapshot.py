@@ -1,0 +1,41 @@
+"""Save what the policies need from a cluster, as one JSON file that every verb reads.
+
+It never holds Secrets, environment values, images, commands or the last-applied annotation.
+With --anonymize, names are replaced and keep their order, and the verdicts are checked to be the same (else exit 1).
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from scalegate.api.snapshot import save_snapshot
+from scalegate.cli.cluster import add_cluster_options, cluster_sources
+from scalegate.cli.options import add_policy_options, exit_code, output, policy_arguments
+from scalegate.reports.terminal import counted, harmless, some_of
+
+EXAMPLES = """\
+scalegate snapshot --context prod --output-file prod.json
+scalegate snapshot cluster.yaml --anonymize > bug-report.json"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_cluster_options(parser)
+    parser.add_argument("--anonymize", action="store_true", help="replace names, for a bug report")
+    parser.add_argument("--output-file", metavar="FILE", type=Path, help="write here, and not to standard output")
+    add_policy_options(parser)
+
+
+def run(options: Namespace) -> int:
+    sources, policies = cluster_sources(options), policy_arguments(options)
+    with output(options) as out:
+        saved = save_snapshot(sources, out, anonymize=options.anonymize, now=options.now, **policies)
+    lines = [f"{each.place}: warning: {each.message}" for each in saved.warnings]
+    if saved.changed:
+        lines.append(
+            f"warning: the snapshot gives other verdicts for {some_of(saved.changed)}. "
+            "Does a rule read a field that it leaves out, or a part of a word?"
+        )
+    moment = saved.taken_at.strftime("%Y-%m-%dT%H:%M:%SZ")
+    lines.append(f"Saved {counted(saved.objects, 'object')}. For the verdicts of this moment, give --now {moment}.")
+    print(*map(harmless, lines), sep="\n", file=sys.stderr)
+    return exit_code(saved.errors, findings=bool(saved.changed))

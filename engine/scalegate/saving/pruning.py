@@ -1,0 +1,54 @@
+"""Cuts a cluster down to what the policies read, as its objects stream by."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import msgspec
+
+from scalegate.facts.autoscaler.history import EVENT_REASONS
+from scalegate.rules.params import Params
+from scalegate.saving.anonymize import Saved
+from scalegate.saving.autoscaler import STATUS_NAME
+from scalegate.saving.names import Names
+from scalegate.saving.roles import copy
+from scalegate.saving.shapes import SHAPES
+from scalegate.sources.raw import Entry, RawObject
+from scalegate_schemas.objects.kinds import find_kind
+
+_STATUS_FLAG = re.compile(rf'"--{STATUS_NAME}=([^"]*)"'.encode())
+
+
+class Pruner:
+    def __init__(self, params: Params) -> None:
+        self._names = Names(params)
+        self._kept: list[Saved] = []
+        self._config_maps: list[tuple[object, bytes]] = []
+
+    def tapping(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """The same entries, once each has been pruned."""
+        for entry in entries:
+            if isinstance(entry, RawObject):
+                with suppress(msgspec.MsgspecError):  # the inventory names what can't be decoded
+                    self._add(msgspec.json.decode(entry.json), entry)
+            yield entry
+
+    def saved(self) -> list[Saved]:
+        """In an order that doesn't depend on the input's. Which ConfigMap is the status is known only now."""
+        flagged = (name.decode() for _, json in self._kept for name in _STATUS_FLAG.findall(json))
+        wanted = [self._names.params.values[STATUS_NAME], *flagged]
+        return sorted([*self._kept, *(("ConfigMap", json) for name, json in self._config_maps if name in wanted)])
+
+    def _add(self, data: object, raw: RawObject) -> None:
+        if not isinstance(data, dict):
+            return
+        version = str(data.get("apiVersion") or raw.api_version)
+        kind = find_kind(version, str(data.get("kind") or raw.kind))
+        if kind is None or (kind.name == "Event" and data.get("reason") not in EVENT_REASONS):
+            return
+        named = {"apiVersion": version, "kind": kind.name}
+        pruned = copy(SHAPES[kind.name], named | data | named, self._names)
+        if kind.name != "ConfigMap":
+            self._kept.append((kind.name, msgspec.json.encode(pruned)))
+        elif isinstance(pruned.get("metadata"), dict):
+            self._config_maps.append((pruned["metadata"].get("name"), msgspec.json.encode(pruned)))

@@ -1,0 +1,116 @@
+"""Copies a value by its shape. What a shape doesn't name is left out, so a field that is new to us never leaks."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from scalegate.saving.names import Names
+from scalegate_schemas.objects.kinds import KINDS
+from scalegate_schemas.objects.pods import PORTABLE_VOLUMES
+
+Role = Callable[[Any, Names], Any]
+Shape: TypeAlias = "Mapping[str, Shape] | list[Shape] | Role"
+"""The fields to keep of a mapping, the one shape of a list's items, or a function that copies the value."""
+
+_GROUPS = frozenset(each.group for each in KINDS.values())
+_LONGEST_ANNOTATION = 256
+_READ_ANNOTATIONS = ("cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-disrupt")
+
+
+def copy(shape: Shape, value: Any, names: Names) -> Any:
+    if value is None:
+        return None
+    if callable(shape):
+        return shape(value, names)
+    if isinstance(shape, list):
+        return [copy(shape[0], item, names) for item in value] if isinstance(value, list) else emptied(value)
+    if isinstance(value, dict):
+        return {key: copy(shape[key], item, names) for key, item in value.items() if key in shape}
+    return emptied(value)
+
+
+def emptied(value: object) -> object:
+    """A value of the wrong type keeps its type, so that the object stays malformed, and loses what it held."""
+    return "?" if isinstance(value, str) else type(value)()
+
+
+def plain(value: Any, names: Names) -> Any:
+    """A number, a time, or one of Kubernetes' own words."""
+    return emptied(value) if isinstance(value, dict | list) else value
+
+
+def string(change: Callable[[Names, str], str]) -> Role:
+    return lambda value, names: change(names, value) if isinstance(value, str) else plain(value, names)
+
+
+def mapping(entry: Callable[[str, Any, Names], tuple[str, Any] | None]) -> Role:
+    """For a mapping with free keys. `entry` gives None for one that is left out."""
+
+    def role(value: Any, names: Names) -> Any:
+        if not isinstance(value, dict):
+            return emptied(value)
+        return dict(filter(None, (entry(key, item, names) for key, item in value.items())))
+
+    return role
+
+
+def keyed(key_role: Role, shape: Shape) -> Role:
+    return mapping(lambda key, item, names: (key_role(key, names), copy(shape, item, names)))
+
+
+name = string(lambda names, text: names.text(text))
+uid = string(lambda names, text: names.uid(text))
+attribute = string(lambda names, text: names.attribute(text))
+selector = string(lambda names, text: names.selector(text))
+address = string(lambda names, text: text if text == "0.0.0.0" else names.text(text))
+provider = string(lambda names, text: "".join(text.partition("://")[:2]) if "://" in text else "")
+kind = string(lambda names, text: text if text in KINDS else names.text(text))
+api_version = string(lambda names, text: text if text.rpartition("/")[0] in _GROUPS else names.text(text))
+resources = keyed(string(lambda names, text: names.text(text) if "/" in text else text), plain)
+
+
+def _label(key: str, value: Any, names: Names) -> tuple[str, Any]:
+    return names.text(key), names.label_value(key, value) if isinstance(value, str) else plain(value, names)
+
+
+def _annotation(key: str, value: Any, names: Names) -> tuple[str, Any] | None:
+    """Tools copy whole manifests into annotations, environment and all. A short, plain value is surely none."""
+    if "last-applied" in key:
+        return None
+    if isinstance(value, str) and not key.startswith(_READ_ANNOTATIONS):
+        is_plain = len(value) <= _LONGEST_ANNOTATION and not any(mark in value for mark in "{[\n=@")
+        value = value if is_plain else ""
+    return _label(key, value, names)
+
+
+labels, annotations = mapping(_label), mapping(_annotation)
+
+
+def requirement(value: Any, names: Names) -> Any:
+    """One of a selector's matchExpressions."""
+
+    def label_value(names: Names, text: str) -> str:
+        return names.label_value(str(value.get("key")), text, compared=value.get("operator") in ("Gt", "Lt"))
+
+    return copy({"key": name, "operator": plain, "values": [string(label_value)]}, value, names)
+
+
+def taint(value: Any, names: Names) -> Any:
+    """Or a toleration."""
+    key = string(lambda names, text: names.taint_key(text))
+    taint_value = string(lambda names, text: names.label_value(str(value.get("key")), text))
+    return copy(
+        {"key": key, "value": taint_value, "operator": plain, "effect": plain, "timeAdded": plain}, value, names
+    )
+
+
+def volumes(value: Any, names: Names) -> Any:
+    """Of a volume's source only its type is kept, with the claim that it names. Those that tie no pod go whole."""
+
+    def source(key: str, item: Any, names: Names) -> tuple[str, Any]:
+        return key, copy(name if key == "name" else {"medium": plain, "claimName": name}, item, names)
+
+    def is_portable(volume: object) -> bool:
+        return isinstance(volume, dict) and any(volume.get(key) is not None for key in PORTABLE_VOLUMES)
+
+    kept = [each for each in value if not is_portable(each)] if isinstance(value, list) else value
+    return copy([mapping(source)], kept, names)
