@@ -1,7 +1,7 @@
 """Discovery, paged lists and watches of one API server."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from http import HTTPStatus
@@ -83,7 +83,7 @@ class ApiServer:
             if not (token := page.metadata.continue_token):
                 return
 
-    def watch(self, resource: Resource, version: str) -> Iterator[Change]:
+    def watch(self, resource: Resource, version: str, opened: Callable[[], None]) -> Iterator[Change]:
         """The changes after a version, until the server ends the watch."""
         query: Query = {
             "watch": "true",
@@ -92,6 +92,7 @@ class ApiServer:
             "timeoutSeconds": WATCH_SECONDS,
         }
         with self._response(resource.path, query, WATCH_SECONDS + _ANSWER_SECONDS, "identity") as response:
+            opened()
             for line in response:
                 change = msgspec.json.decode(line, type=Change)
                 if change.type == "ERROR":

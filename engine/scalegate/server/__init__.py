@@ -1,0 +1,1 @@
+"""The validating admission webhook. It needs the extra scalegate[server]."""

@@ -1,0 +1,102 @@
+"""Answers one request, by the mode of its namespace."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import TextIO, get_args
+
+from pydantic import ValidationError
+
+from scalegate.errors import describe_invalid
+from scalegate.gate.judge import Gate
+from scalegate.reports.terminal import harmless
+from scalegate.server.changes import change_of
+from scalegate.server.comparison import compare
+from scalegate.server.index import Index
+from scalegate.server.metrics import Metrics
+from scalegate.server.review import Request, Response, Status
+from scalegate_schemas.admission import AdmissionFinding, AdmissionRecord, Mode
+from scalegate_schemas.objects.meta import subject
+
+MODE_LABEL = "scalegate/mode"
+MODES: dict[str, Mode] = {mode: mode for mode in get_args(Mode)}
+_MOST_SHOWN = 6  # the API server drops warnings past 4,096 characters in all
+
+
+class Admission:
+    def __init__(self, gate: Callable[[], Gate], index: Index, mode: Mode, metrics: Metrics, log: TextIO) -> None:
+        self._gate, self._index, self._default_mode, self._metrics, self._log = gate, index, mode, metrics, log
+
+    def answer(self, request: Request) -> Response:
+        gate, now = self._gate(), datetime.now(UTC)
+        mode, warnings = self._mode(request.namespace)
+        name, findings = subject(request.kind.kind, request.namespace, request.name), list[AdmissionFinding]()
+        try:
+            change = change_of(request, self._index, gate.kinds)
+        except ValidationError as error:
+            warnings.append(f"{name} was not judged: {describe_invalid(error.errors()[0])}")
+            outcome = "unreadable"
+        else:
+            if not change.new:
+                return Response(request.uid, allowed=True)
+            name = change.new[0].item.subject
+            findings, notes = compare(change, self._index, gate, now)
+            warnings += (f"{note.subject}: {note.message} {note.fix}".rstrip() for note in notes)
+            outcome = "refusable" if any(map(_is_refusable, findings)) else "findings" if findings else "clean"
+        record = AdmissionRecord(
+            time=now,
+            uid=request.uid,
+            user=request.user_info.username,
+            operation=request.operation,
+            subject=name,
+            dry_run=bool(request.dry_run),
+            mode=mode,
+            allowed=(mode, outcome) != ("deny", "refusable"),
+            findings=findings,
+            warnings=warnings,
+        )
+        self._note(record, outcome)
+        return _response(record)
+
+    def _mode(self, namespace: str) -> tuple[Mode, list[str]]:
+        """With a warning, if the namespace's label names no mode."""
+        held = self._index.get(subject("Namespace", "", namespace))
+        label = held.item.metadata.labels.get(MODE_LABEL, self._default_mode) if held else self._default_mode
+        if mode := MODES.get(label.lower()):
+            return mode, []
+        cause = f"The namespace's label {MODE_LABEL}={label} is none of {', '.join(MODES)}"
+        return self._default_mode, [f"{cause}, so the mode is {self._default_mode}."]
+
+    def _note(self, record: AdmissionRecord, outcome: str) -> None:
+        self._metrics.reviews.labels(record.mode, outcome).inc()
+        for finding in record.findings:
+            self._metrics.findings.labels(finding.severity, finding.reason).inc()
+        self._log.write(record.model_dump_json() + "\n")
+        self._log.flush()
+
+
+def _is_refusable(finding: AdmissionFinding) -> bool:
+    return finding.new and finding.severity == "error"
+
+
+def _response(record: AdmissionRecord) -> Response:
+    refused = [] if record.allowed else list(filter(_is_refusable, record.findings))
+    response = Response(record.uid, record.allowed)
+    if refused:
+        response.status = Status("\n".join(_lines(refused)))
+    if record.findings:
+        named = (f"{each.severity} {each.subject} {each.reason}" for each in record.findings[:_MOST_SHOWN])
+        response.audit_annotations = {"findings": ", ".join(named)}
+    if record.mode != "audit":
+        let_through = [each for each in record.findings if record.allowed or not _is_refusable(each)]
+        response.warnings = [*_lines(let_through), *map(harmless, record.warnings[:_MOST_SHOWN])]
+    return response
+
+
+def _lines(findings: list[AdmissionFinding]) -> Iterator[str]:
+    """The API server drops a warning that holds a control character, and may cut a long one."""
+    for finding in findings[:_MOST_SHOWN]:
+        yield harmless(f"{finding.subject}: {finding.reason}: {finding.message}")
+        if finding.fix:
+            yield harmless(f"Fix: {finding.fix}")
+    if len(findings) > _MOST_SHOWN:
+        yield f"{len(findings) - _MOST_SHOWN:,} more are in the webhook's log."

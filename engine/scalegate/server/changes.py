@@ -1,0 +1,87 @@
+"""What a request changes."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from scalegate.gate.kinds import WorkloadKinds
+from scalegate.server.held import CACHED_KINDS, Held, hold
+from scalegate.server.index import Index
+from scalegate.server.review import Request
+from scalegate_schemas.objects.meta import subject
+from scalegate_schemas.objects.workloads import Budget, Workload
+
+_KIND_OF = {(kind.group, kind.plural): kind.name for kind in CACHED_KINDS}
+
+
+class Change(NamedTuple):
+    old: list[Held]
+    new: list[Held]
+
+    @property
+    def recounts(self) -> bool:
+        """It may change how many pods a budget counts. Going to zero is like a delete, which is never refused."""
+        if all(isinstance(item, Budget) or (isinstance(item, Workload) and not item.replicas) for item, _ in self.new):
+            return False
+        return [_counted(each) for each in self.old] != [_counted(each) for each in self.new]
+
+
+def is_exempt(request: Request) -> bool:
+    """Deletes are, and so is what a controller manages: refusing that would break a rollout or a failover."""
+    if request.operation not in ("CREATE", "UPDATE") or request.sub_resource not in ("", "scale"):
+        return True
+    return not request.namespace or any(map(_is_managed, filter(None, (request.object, request.old_object))))
+
+
+def change_of(request: Request, index: Index, custom: WorkloadKinds) -> Change:
+    """It is empty if the request is about nothing that the gate reads. Raises ValidationError."""
+    versions = [request.old_object, request.object]
+    if request.sub_resource:
+        kind = _KIND_OF.get((request.resource.group, request.resource.resource), "")
+        scaled = index.get(subject(kind, request.namespace, request.name))
+        versions = [_at_scale(scaled, each) if scaled and each else None for each in versions]
+    old, new = (hold(_completed(each, request), custom) if each else [] for each in versions)
+    wanted = {item.subject: item for item, _ in new}
+    return Change([_awake(each, wanted.get(each.item.subject)) for each in old], new)
+
+
+def _is_managed(data: dict[str, Any]) -> bool:
+    match data:
+        case {"metadata": {"deletionTimestamp": str()}}:
+            return True
+        case {"metadata": {"ownerReferences": list(owners)}}:
+            return any(isinstance(owner, dict) and owner.get("controller") for owner in owners)
+    return False
+
+
+def _completed(data: dict[str, Any], request: Request) -> dict[str, Any]:
+    """With what the request says of the object, where the object itself leaves it out."""
+    version = f"{request.kind.group}/{request.kind.version}".lstrip("/")
+    metadata = data.get("metadata") or {}
+    if isinstance(metadata, dict):
+        metadata = {"name": request.name, **metadata, "namespace": request.namespace}
+    named = {"apiVersion": str(data.get("apiVersion") or version), "kind": str(data.get("kind") or request.kind.kind)}
+    return {**data, **named, "metadata": metadata}
+
+
+def _at_scale(workload: Held, scale: dict[str, Any]) -> dict[str, Any]:
+    data: dict[str, Any] = msgspec.json.decode(workload.json)
+    spec = scale.get("spec")
+    replicas = spec.get("replicas", 0) if isinstance(spec, dict) else 0  # a Scale leaves out a zero
+    return {**data, "spec": {**data.get("spec", {}), "replicas": replicas}}
+
+
+def _awake(old: Held, new: object) -> Held:
+    """A workload at zero is compared at its new size, so that one that was stopped can be started again."""
+    if not (isinstance(old.item, Workload) and isinstance(new, Workload)) or old.item.replicas:
+        return old
+    spec = old.item.spec.model_copy(update={"replicas": new.spec.replicas, "parallelism": new.spec.parallelism})
+    return old._replace(item=old.item.model_copy(update={"spec": spec}))
+
+
+def _counted(held: Held) -> object:
+    """All that can decide which budgets count an object's pods, and how many those are."""
+    item = held.item
+    if isinstance(item, Workload):
+        return item.replicas, item.spec.workload_ref, item.spec.template and item.spec.template.metadata
+    return item.model_dump(exclude={"metadata"}), item.metadata.labels

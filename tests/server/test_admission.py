@@ -1,0 +1,296 @@
+"""What is refused, warned of and let through."""
+
+import io
+import json
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scalegate.api.settings import library_for
+from scalegate.gate.judge import Gate
+from scalegate.server.admission import Admission
+from scalegate.server.changes import is_exempt
+from scalegate.server.held import hold
+from scalegate.server.index import Index
+from scalegate.server.metrics import Metrics
+from scalegate.server.review import Question
+from scalegate.snapshot.cluster import Cluster
+from tests.builders import CA, NOW, budget, obj, owned_by, pod, workload
+from tests.server.webhook import review
+
+SCRATCH = [{"name": "scratch", "emptyDir": {}}]
+WEB = {"app": "web"}
+GATE = Gate(library_for())
+MESH = {
+    "apiVersion": "scalegate/v1",
+    "kind": "Injector",
+    "name": "mesh",
+    "when": [{"podLabels": {"tier": "front"}}],
+    "adds": {"labels": {"mesh": "on"}},
+}
+
+
+class Hook:
+    def __init__(self, *cached, mode="deny", gate=GATE):
+        self.index, self.log = Index(), io.StringIO()
+        self.index.replace((), [held for item in cached for held in hold(item, gate.kinds)])
+        self._admission = Admission(lambda: gate, self.index, mode, Metrics(), self.log)
+
+    def __call__(self, *objects, **fields):
+        request = request_of(*objects, **fields)
+        assert not is_exempt(request)
+        return self._admission.answer(request)
+
+    @property
+    def record(self):
+        return json.loads(self.log.getvalue().splitlines()[-1])
+
+
+def request_of(*objects, **fields):
+    return msgspec.convert(review(*objects, **fields), Question).request
+
+
+def web(replicas=2, **spec):
+    return workload("Deployment", "web", replicas, **spec)
+
+
+def namespace(mode):
+    return obj("v1", "Namespace", "default", labels={"scalegate/mode": mode})
+
+
+def hpa(minimum, name="web"):
+    spec = {"scaleTargetRef": {"kind": "Deployment", "name": name}, "minReplicas": minimum}
+    return obj("autoscaling/v2", "HorizontalPodAutoscaler", name, "default", spec=spec)
+
+
+def rollout(lender, replicas):
+    spec = {"replicas": replicas, "workloadRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": lender}}
+    return obj("argoproj.io/v1alpha1", "Rollout", lender, "default", spec=spec)
+
+
+def overlay(policy, before, **rule):
+    changes = [{"add": rule, "before": before}]
+    return {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": policy, "changes": changes}
+
+
+def test_a_clean_workload_passes_in_silence():
+    hook = Hook()
+    assert msgspec.to_builtins(hook(web())) == {"uid": hook.record["uid"], "allowed": True}
+
+
+@pytest.mark.parametrize(
+    ("default", "label", "allowed", "warns"),
+    [
+        ("deny", None, False, False),
+        ("warn", None, True, True),
+        ("audit", None, True, False),
+        ("audit", "deny", False, False),
+        ("deny", "Warn", True, True),
+        ("deny", "audit", True, False),
+    ],
+)
+def test_a_namespaces_label_sets_its_mode(default, label, allowed, warns):
+    hook = Hook(*([namespace(label)] if label else []), mode=default)
+    response = hook(web(volumes=SCRATCH))
+    assert (response.allowed, bool(response.warnings)) == (allowed, warns)
+    assert response.audit_annotations == {"findings": "error Deployment/default/web LocalStorageRequested"}
+    assert (hook.record["allowed"], hook.record["findings"][0]["reason"]) == (allowed, "LocalStorageRequested")
+
+
+def test_a_label_that_names_no_mode_says_so():
+    assert "scalegate/mode=enforce is none of" in Hook(namespace("enforce"))(web()).warnings[0]
+
+
+def test_a_refusal_names_the_cause_and_the_fix():
+    status = Hook()(web(volumes=SCRATCH)).status
+    assert status.code == 403
+    assert status.message.startswith("Deployment/default/web: LocalStorageRequested: ")
+    assert "\nFix: " in status.message
+
+
+def test_a_warning_of_the_gate_is_never_a_refusal():
+    response = Hook()(web(annotations={CA + "safe-to-evict": "false"}))
+    assert response.allowed
+    assert "NotSafeToEvictAnnotation" in response.warnings[0]
+
+
+def test_users_text_stays_text_in_a_warning():
+    (warning,) = Hook()(web(annotations={CA + "safe-to-evict": "no\n\x1b[2J"})).warnings
+    assert warning.isprintable()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        pytest.param(web(volumes=SCRATCH), web(volumes=SCRATCH, cpu="2"), id="a new version"),
+        pytest.param(web(volumes=SCRATCH), web(9, volumes=SCRATCH), id="more replicas"),
+        pytest.param(web(0, volumes=SCRATCH), web(2, volumes=SCRATCH), id="started again"),
+        pytest.param(web(1, volumes=SCRATCH), web(1), id="one of two causes mended"),
+        pytest.param(web(1, volumes=SCRATCH), web(1, annotations={CA + "safe-to-evict": "true"}), id="marked safe"),
+    ],
+)
+def test_an_update_that_makes_nothing_worse_is_let_through_with_a_warning(old, new):
+    hook = Hook(old, budget("web", WEB, minAvailable=1))
+    response = hook(new, old)
+    assert (response.allowed, bool(response.warnings)) == (True, True)
+    assert [(each["severity"], each["new"]) for each in hook.record["findings"]] == [("error", False)]
+    assert not hook(new).allowed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (web(), web(volumes=SCRATCH), "LocalStorageRequested"),
+        (web(), web(1), "NotEnoughPdb"),
+        (web(1), web(1, volumes=SCRATCH), "LocalStorageRequested"),
+        (web(volumes=SCRATCH), web(1, volumes=SCRATCH), "This change adds another cause"),
+        (web(0), web(2, volumes=SCRATCH), "LocalStorageRequested"),
+    ],
+)
+def test_an_update_that_adds_a_cause_is_refused(old, new, said):
+    assert said in Hook(old, budget("web", WEB, minAvailable=1))(new, old).status.message
+
+
+def test_a_budget_is_judged_by_the_workloads_that_it_selects():
+    loose, tight = budget("web", WEB, minAvailable=1), budget("web", WEB, minAvailable=2)
+    assert "Deployment/default/web: NotEnoughPdb" in Hook(web())(tight).status.message
+    assert "several budgets" in Hook(web(), loose)(budget("second", WEB, minAvailable=1)).status.message
+    assert not Hook(web(), loose)(tight, loose).allowed
+    assert Hook(web(), tight)(loose, tight).warnings == []
+    unchanged = Hook(web(), tight)(tight, tight)
+    assert (unchanged.allowed, "NotEnoughPdb" in unchanged.warnings[0]) == (True, True)
+
+
+def test_a_budget_is_not_blamed_for_what_its_workloads_do():
+    assert Hook(web(volumes=SCRATCH))(budget("web", WEB, minAvailable=1)).warnings == []
+
+
+def test_a_budget_that_dips_during_a_rollout_refuses_nothing():
+    assert Hook(budget("web", WEB, allowed=0, minAvailable=1))(web()).allowed
+
+
+def test_an_autoscalers_minimum_counts_and_may_not_fall_into_a_budget():
+    cached = web(1), budget("web", WEB, minAvailable=1), hpa(2)
+    assert Hook(*cached)(web(1)).allowed
+    assert "at the minimum of HorizontalPodAutoscaler web" in Hook(*cached)(hpa(1), hpa(2)).status.message
+
+
+def test_a_change_is_refused_for_what_it_does_to_a_neighbour_but_may_go_to_zero():
+    cached = web(1), workload("Deployment", "api", 1, labels=WEB), budget("web", WEB, minAvailable=1)
+    assert "Deployment/default/api" in Hook(*cached)(web(1, labels={"app": "other"}), web(1)).status.message
+    assert Hook(*cached)(web(0), web(1)).allowed
+
+
+def test_a_deployment_is_judged_for_the_rollout_that_borrows_its_template():
+    assert "Rollout/default/web" in Hook(web(0), rollout("web", 3))(web(0, volumes=SCRATCH), web(0)).status.message
+
+
+@pytest.mark.parametrize(("replicas", "allowed"), [(5, True), (1, False), (0, True)])
+def test_the_scale_subresource_is_an_update_of_the_workload(replicas, allowed):
+    old, new = (obj("autoscaling/v1", "Scale", "web", spec={"replicas": n} if n else {}) for n in (2, replicas))
+    scale = {"subResource": "scale", "resource": {"group": "apps", "resource": "deployments"}}
+    assert Hook(web(), budget("web", WEB, minAvailable=1))(new, old, **scale).allowed == allowed
+    assert Hook()(new, old, **scale).allowed
+
+
+def test_a_bare_pod_is_judged_in_the_namespace_of_the_request():
+    bare = pod("", owner=None)
+    bare["metadata"] = {"generateName": "debug-"}
+    assert "Pod/shop/debug-: NotReplicated" in Hook()(bare, namespace="shop").status.message
+
+
+def test_deletes_and_what_controllers_manage_are_exempt():
+    bare, ending = pod("web", owner=None), web(volumes=SCRATCH)
+    ending["metadata"]["deletionTimestamp"] = "2026-06-01T12:00:00Z"
+    exempt = [
+        request_of(None, bare, "DELETE"),
+        request_of(pod("web")),
+        request_of(bare, pod("web")),  # a ReplicaSet lets go of a pod whose labels changed
+        request_of(owned_by(budget("web", WEB, maxUnavailable=0), "Cluster/postgres")),
+        request_of(bare, bare, subResource="status"),
+        request_of(ending, ending),
+    ]
+    assert [is_exempt(each) for each in [*exempt, request_of(bare)]] == [True] * len(exempt) + [False]
+
+
+def test_another_kind_is_let_through_and_not_logged():
+    hook = Hook()
+    assert hook(obj("v1", "Secret", "password", data={"key": "aHVudGVyMg=="})).allowed
+    assert hook.log.getvalue() == ""
+
+
+def test_an_object_that_can_not_be_read_is_let_through_and_says_so():
+    response = Hook()(web("many"))
+    assert (response.allowed, "was not judged: spec.replicas" in response.warnings[0]) == (True, True)
+
+
+def test_a_teams_own_rules_and_kinds_apply():
+    tagged = {"cel": "object.spec.containers.exists(c, c.image == 'app')"}
+    custom = {"workload": {"group": "example.com", "kind": "Worker"}, "template": "spec.pod", "replicas": "spec.size"}
+    policies = [
+        overlay("eviction", "mirror-pod", id="app", when={"all": [tagged, {"pod.name": "web"}]}, verdict="block"),
+        overlay("gate", "excepted", id="lonely", when={"workload.replicas": 1}, verdict="error", reason="Lonely"),
+        {"apiVersion": "scalegate/v1", "kind": "WorkloadKind", **custom},
+    ]
+    hook = Hook(gate=Gate(library_for(policies)))
+    lonely = workload("Deployment", "api", 1)
+    worker = obj("example.com/v1", "Worker", "w", spec={"size": 2, "pod": lonely["spec"]["template"]})
+    assert [hook(each).allowed for each in (web(), lonely, worker)] == [False] * 3
+    assert hook(lonely, lonely).allowed
+
+
+labels = st.dictionaries(st.sampled_from(["app", "tier"]), st.sampled_from(["front", "back"]), min_size=1)
+terms = st.fixed_dictionaries(
+    {
+        "key": st.sampled_from(["app", "tier", "mesh", "pod-template-hash"]),
+        "operator": st.sampled_from(["In", "In", "NotIn", "Exists", "DoesNotExist"]),
+        "values": st.lists(st.sampled_from(["front", "back", "on"]), min_size=1, max_size=2),
+    }
+)
+names, counts = st.sampled_from("abcd"), st.integers(0, 3)
+objects = st.one_of(
+    st.builds(workload, st.sampled_from(["Deployment", "Deployment", "DaemonSet"]), names, counts, labels=labels),
+    st.builds(
+        lambda name, terms, limit: budget(name, {}, selector={"matchExpressions": terms}, **limit),
+        names,
+        st.lists(terms, max_size=2),
+        st.sampled_from([{"minAvailable": 1}, {"minAvailable": 3}, {"maxUnavailable": 1}, {"minAvailable": "60%"}]),
+    ),
+    st.builds(hpa, st.integers(1, 3), names),
+    st.builds(rollout, names, counts),
+)
+MESH_GATE = Gate(library_for(MESH))
+
+
+@given(st.lists(objects, min_size=6, max_size=14), objects)
+def test_the_related_objects_give_the_verdicts_of_the_whole_namespace(cached, changed):
+    """And no workload whose verdict changes is missed."""
+
+    def verdicts(held, only=None):
+        findings = MESH_GATE.judge(Cluster(item for item, _ in held), NOW, only).findings
+        return {each.subject: (each.severity, each.reason, each.gate.message) for each in findings}
+
+    index, new = Hook(*cached, gate=MESH_GATE).index, hold(changed, MESH_GATE.kinds)
+    whole = [held for item in cached for held in hold(item, MESH_GATE.kinds)]
+    old = [held for held in [index.get(new[0].item.subject)] if held]
+    affected, related = index.around([*new, *old], True, MESH_GATE.added_labels)
+    before, after = verdicts(whole), verdicts([*whole, *new])
+    assert verdicts([*related.values(), *new], affected) == {name: after[name] for name in affected & after.keys()}
+    assert {name for name in after if after[name] != before.get(name)} <= affected
+
+
+def test_a_request_touches_only_its_own_part_of_a_large_namespace():
+    shared = {"part-of": "shop"}
+    each_app = [{**shared, "app": f"app-{number}"} for number in range(200)]
+    hook = Hook(
+        *(
+            make
+            for own in each_app
+            for make in (workload("Deployment", own["app"], labels=own), budget(own["app"], own))
+        )
+    )
+    changed = hold(workload("Deployment", "app-7", 3, labels=each_app[7]), GATE.kinds)
+    related = hook.index.around(changed, True, GATE.added_labels).objects
+    assert set(related) == {"Deployment/default/app-7", "PodDisruptionBudget/default/app-7"}
