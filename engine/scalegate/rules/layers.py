@@ -44,6 +44,10 @@ class PolicyFiles:
     def documents(self) -> list[Document]:
         return [document for key, source in self._applied.items() for document in _read(source, f"<policy {key}>")]
 
+    def names(self) -> set[str]:
+        """The files that may hold rules, as places name them."""
+        return {str(each) for each in (*self._applied.values(), *self.own_profiles.values()) if isinstance(each, Path)}
+
     def profile(self, name: str) -> list[Document]:
         if name in self.own_profiles:
             return read_documents(self.own_profiles[name])

@@ -1,0 +1,129 @@
+"""Proofs that two policies are equal, or examples of how they differ."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import z3
+
+from scalegate.authoring.binding import conditions_of, logic_of, params_read, rewritten_policy, with_params
+from scalegate.authoring.encoding import Decisions, Formula, any_of
+from scalegate.authoring.outcomes import outcome_of
+from scalegate.authoring.samples import as_typed, catalog_of
+from scalegate.authoring.space import Space, holds
+from scalegate.progress import tracked
+from scalegate.rules.library import Library
+from scalegate.rules.params import Origin
+from scalegate.rules.policy import Policy
+from scalegate_schemas.proofs import Difference, DiffReport, ParamChange, Said
+
+_SHAPING_KINDS = ("Exceptions", "Injector", "WorkloadKind")
+Pair = tuple[int, int]
+"""The rule that decides in the old policy, and in the new."""
+
+
+def compare(report: DiffReport, old: Library, new: Library, built_in: Library, profile: str | None = None) -> None:
+    """Adds to the report what it doesn't hold yet."""
+
+    def gist(each: Difference) -> tuple[str, Said, Said]:
+        return each.policy, each.old, each.new
+
+    known, marked = list(map(gist, report.differences)), {"profile": profile}
+    found = (each for name in new.policies for each in differences(old, new, name))
+    report.differences += (each.model_copy(update=marked) for each in found if gist(each) not in known)
+    changed = [each for each in _param_changes(old, new, built_in) if each not in report.params]
+    report.params += (each.model_copy(update=marked) for each in changed)
+    worded = (each for name, policy in new.policies.items() for each in _reworded(old.policies[name], policy))
+    report.reworded = list(dict.fromkeys([*report.reworded, *worded]))
+    for kind in () if profile else _SHAPING_KINDS:
+        if [each.data for each in old.of_kind(kind)] != [each.data for each in new.of_kind(kind)]:
+            report.declarations.append(f"the documents of the kind {kind}")
+
+
+def differences(old: Library, new: Library, name: str) -> list[Difference]:
+    """One for each pair of rules that can give one subject different outcomes.
+
+    First with the params' present values. Then a param that both sides leave at one default may take any value,
+    since the autoscaler's flags or `--set` can still change it.
+    """
+    found = dict(_search(old, new, name, open_params=(), known=()))
+    before = {param.name: param for param in old.params}
+    untouched = {
+        param.name
+        for param in new.params
+        if (earlier := before.get(param.name))
+        and (earlier.origin, earlier.kind, earlier.value) == (Origin.DEFAULT, param.kind, param.value)
+        and param.origin == Origin.DEFAULT
+    }
+    if open_params := untouched & params_read(conditions_of(old.policies[name], new.policies[name])):
+        found |= _search(old, new, name, open_params, known=list(found))
+    return [found[pair] for pair in sorted(found)]
+
+
+def _search(
+    old: Library, new: Library, name: str, open_params: Collection[str], known: Collection[Pair]
+) -> Iterator[tuple[Pair, Difference]]:
+    fixed = [{key: value for key, value in side.params.values.items() if key not in open_params} for side in (old, new)]
+    before, after = (
+        rewritten_policy(side.policies[name], with_params(values))
+        for side, values in zip((old, new), fixed, strict=True)
+    )
+    if logic_of(before) == logic_of(after):
+        return
+    agreed = {key: value for key, value in fixed[1].items() if fixed[0].get(key) == value}
+    space = Space(catalog_of(new, name), conditions_of(before, after), new.params.values, agreed)
+    was, now = space.encoding.decisions(before), space.encoding.decisions(after)
+    space.require(_differ(before, was, after, now))
+    for first, second in known:
+        space.require(z3.Not(z3.And(was.decides[first], now.decides[second])))
+    for model in tracked(iter(space.find, None), f"Comparing {name}"):
+        first, second = (next(i for i, rule in enumerate(side.decides) if holds(model, rule)) for side in (was, now))
+        both = z3.And(was.decides[first], now.decides[second])
+        witness = space.smallest(both)
+        space.require(z3.Not(both))
+        outcomes = outcome_of(before, witness.outcome(before)), outcome_of(after, witness.outcome(after))
+        reproduced = [each.rule for each in outcomes] == [before.rules[first].id, after.rules[second].id]
+        difference = Difference(
+            policy=name,
+            old=outcomes[0],
+            new=outcomes[1],
+            example=witness.example(),
+            certain=reproduced and not witness.assumed and outcomes[0].differs_from(outcomes[1]),
+        )
+        yield (first, second), difference
+
+
+def _differ(before: Policy, was: Decisions, after: Policy, now: Decisions) -> Formula:
+    def gives(policy: Policy, says: Decisions, outcome: object) -> Formula:
+        rules = zip(policy.rules, says.decides, strict=True)
+        return any_of(decides for rule, decides in rules if (rule.verdict, rule.reason) == outcome)
+
+    outcomes = dict.fromkeys((rule.verdict, rule.reason) for rule in before.rules)
+    return z3.Or(
+        *(z3.And(gives(before, was, each), z3.Not(gives(after, now, each))) for each in outcomes),
+        *(was.outputs[name] != now.outputs[name] for name in was.outputs),
+    )
+
+
+def _param_changes(old: Library, new: Library, built_in: Library) -> Iterator[ParamChange]:
+    """A built-in param that no built-in rule tests is there to shape facts, where the proofs can't follow it."""
+    shaping = built_in.params.values.keys() - params_read(conditions_of(*built_in.policies.values()))
+    before, after = ({each.name: as_typed(each.value, each.kind) for each in side.params} for side in (old, new))
+    for name in before | after:
+        if before.get(name) != after.get(name):
+            yield ParamChange(name=name, old=before.get(name), new=after.get(name), shapes_facts=name in shaping)
+
+
+def _reworded(old: Policy, new: Policy) -> Iterator[str]:
+    """Rules and notes whose messages or fixes differ, and notes that warn of other subjects."""
+
+    def wording(policy: Policy) -> Mapping[str, Any]:
+        warnings = {
+            note.id: (note.message.text, note.fix.text, note.when) for note in policy.notes if note.message.text
+        }
+        return {rule.id: (rule.message.text, rule.fix.text) for rule in policy.rules} | warnings
+
+    before, after = wording(old), wording(new)
+    notes = {note.id for note in (*old.notes, *new.notes)}
+    for name in {**before, **after}:
+        if before.get(name) != after.get(name) and (name in notes or (name in before and name in after)):
+            yield f"{new.name}/{name}"

@@ -1,0 +1,72 @@
+"""What holds between the facts of every real subject, as relations.yaml states it."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scalegate.authoring.binding import facts_read, params_read, rewritten, with_params
+from scalegate.documents import Map, read_documents
+from scalegate.rules.catalog import Catalog, Fact
+from scalegate.rules.conditions import AllOf, AnyOf, Comparison, Condition, Not
+from scalegate.rules.when import read_when
+
+
+class Link(NamedTuple):
+    """A relation that the rule language can't state: `within`, `size`, `sum` or `namespaced`."""
+
+    how: str
+    facts: tuple[Fact, ...]
+
+
+Relation = Condition | Link
+
+
+def facts_related(relation: Relation) -> list[Fact]:
+    return list(relation.facts if isinstance(relation, Link) else facts_read([relation]))
+
+
+def relations_of(catalog: Catalog, params: Mapping[str, Any]) -> Iterator[Relation]:
+    """One that depends on a param is left out unless `params` has its value."""
+    for entry in entries("relations"):
+        if catalog.facts.keys() >= set(_names(entry)):
+            relation = _read(entry, catalog)
+            if isinstance(relation, Link):
+                yield relation
+            elif params_read([relation]) <= params.keys():
+                yield rewritten(relation, with_params(params))
+
+
+def usual_conditions(catalog: Catalog) -> list[Condition]:
+    return [read_when(entry, catalog) for entry in entries("usually") if catalog.facts.keys() >= set(_names(entry))]
+
+
+@cache
+def entries(section: str) -> list[Map]:
+    (document,) = read_documents(Path(__file__).with_suffix(".yaml"))
+    return list(document.data[section])
+
+
+def _names(typed: Any) -> Iterator[str]:
+    """The facts that an entry names, without the key of a map's entry."""
+    for each in typed:
+        if not isinstance(each, str):
+            yield from _names(each)
+        elif "." in each:
+            yield ".".join(each.split(".")[:2])
+        elif isinstance(typed, dict):
+            yield from _names(typed[each])
+
+
+def _read(entry: Map, catalog: Catalog) -> Relation:
+    if "if" in entry:
+        return AnyOf((Not(read_when(entry["if"], catalog)), read_when(entry["then"], catalog)))
+    ((how, parts),) = entry.items()
+    if how == "same":
+        conditions = tuple(read_when(part, catalog) for part in parts)
+        return AnyOf((AllOf(conditions), Not(AnyOf(conditions))))
+    facts = tuple(map(catalog.find, parts))
+    if how == "equal":
+        neither = Not(AnyOf(tuple(Comparison(fact, "exists") for fact in facts)))
+        return AnyOf((Comparison(facts[0], "eq", facts[1]), neither))
+    return Link(str(how), facts)

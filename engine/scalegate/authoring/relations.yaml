@@ -1,0 +1,121 @@
+# Under `relations`: what holds between the facts of every real subject. Proofs use it, and examples respect it.
+# An entry applies to each policy that has all its facts. The tests check them on generated clusters.
+#
+#   if, then: conditions, as in a rule      same: conditions that hold together or not at all
+#   equal: facts with one value             within: the items of the first list are in the second
+#   size: a list, and its length            sum: the first two add up to the third
+#   namespaced: a subject, and its namespace
+
+# Not always so, but an example that can be so reads more naturally.
+usually:
+  - pod.controllerKind: ReplicaSet
+  - pod.controllerKind: {in: [StatefulSet, DaemonSet, Job, CloneSet]}
+  - {pod.controllerKind: {in: [ReplicaSet, StatefulSet, DaemonSet]}, controller.group: apps}
+  - {pod.controllerKind: Job, controller.group: batch}
+  - {pod.controllerKind: CloneSet, controller.group: apps.kruise.io}
+  - {pod.controllerKind: ReplicationController, controller.group: ""}
+  - {disruption.doNotDisrupt: 4h, disruption.protectedFor: 4h}
+  - nodePool.consolidateAfter: 0s
+  - nodePool.consolidationPolicy: WhenEmptyOrUnderutilized
+  - {group.name: example, nodePool.name: example}
+
+relations:
+  - equal: [pod.namespace, namespace.name]
+  - equal: [request.namespace, namespace.name]
+  - equal: [namespace.name, namespace.labels.kubernetes.io/metadata.name]
+  - namespaced: [pod.workload, pod.namespace]
+
+  - equal: [pod.safeToEvict, pod.annotations.cluster-autoscaler.kubernetes.io/safe-to-evict]
+  - same: [{pod.mirror: true}, {pod.annotations.kubernetes.io/config.mirror: {exists: true}}]
+  - same:
+      - pod.daemonSet: true
+      - any: [{pod.controllerKind: DaemonSet}, {pod.annotations.cluster-autoscaler.kubernetes.io/daemonset-pod: "true"}]
+  - if: {annotation.spacedVolumes: {exists: true}}
+    then: {pod.annotations.cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: {exists: true}}
+  - if: {pod.safeToEvict: {exists: true}}
+    then:
+      annotation.asLabels: {not: {contains: cluster-autoscaler.kubernetes.io/safe-to-evict}}
+      annotation.onWorkload: {not: {contains: cluster-autoscaler.kubernetes.io/safe-to-evict}}
+  - within: [annotation.asLabels, pod.labels]
+  - within: [annotation.misspelt, pod.annotations]
+
+  - same: [{pod.controllerKind: {exists: true}}, {controller.name: {exists: true}}, {controller.group: {exists: true}}]
+  - if: {controller.exists: {exists: true}}
+    then: {pod.controllerKind: {exists: true}}
+  - if: {controller.replicas: {exists: true}}
+    then: {controller.exists: true}
+
+  - size: [budget.names, budget.count]
+  - within: [budget.exhausted, budget.names]
+  - same: [{budget.count: {gt: 0}}, {budget.disruptionsAllowed: {exists: true}}]
+  - same: [{budget.exhausted: {exists: true}}, {budget.disruptionsAllowed: {lt: 1}}]
+  - if: {budget.releasesUnready: true}
+    then: {budget.count: {gt: 0}}
+  - if: {budget.count: {gt: 0}}
+    then: {budget.listed: true}
+
+  - equal: [disruption.doNotDisrupt, pod.annotations.karpenter.sh/do-not-disrupt]
+  - if: {disruption.protectedFor: {exists: true}}
+    then: {disruption.protectedFor: {gt: 0s}, disruption.doNotDisrupt: {exists: true, not: {in: ["true", "false"]}}}
+  - if: {disruption.alwaysAllowed: true}
+    then: {budget.releasesUnready: true}
+
+  - within: [node.startupTaints, node.taints]
+  - if: {node.deletionAge: {exists: true}}
+    then: {node.taints: {contains: ToBeDeletedByClusterAutoscaler}}
+  - if: {}
+    then: {node.conditions: {not: {contains: Ready}}}
+  - same: [{node.gpuLabel: true}, {node.labels: {contains: {param: gpu-labels}}}]
+  - same: [{group.name: {exists: true}}, {group.size: {gt: 0}}]
+  - if: {any: [{group.minSize: {exists: true}}, {group.maxSize: {exists: true}}, {drivers.expectedFrom: template}]}
+    then: {group.name: {exists: true}}
+  - if: {group.name: {exists: true}}
+    then: {drivers.expectedFrom: {exists: true}}
+  - within: [drivers.missing, drivers.expected]
+  - if: {drivers.expected: {exists: true}}
+    then: {drivers.expectedFrom: {exists: true}}
+  - if: {drivers.incomplete: {exists: true}}
+    then: {drivers.published: {exists: true}}
+  - if: {drivers.expected: {exists: true}, drivers.published: {exists: false}}
+    then: {drivers.missing: {exists: true}}
+  - if: {readiness.starting: true}
+    then: {readiness.ready: false}
+  - if:
+      any:
+        - pods.blocking: {exists: true}
+        - pods.waiting: {exists: true}
+        - pods.undecided: {exists: true}
+        - pods.drainRefused: {exists: true}
+        - move.unplaced: {exists: true}
+    then: {pods.count: {gt: 0}}
+
+  - equal: [nodePool.name, node.labels.karpenter.sh/nodepool]
+  - if: {nodePool.name: {exists: true, not: ""}, params.node-group-labels: {contains: karpenter.sh/nodepool}}
+    then: {group.name: {exists: true}}
+  - if: {}
+    then: {cluster.unready: {le: {fact: cluster.nodes}}, cluster.unreadyPercentage: {le: 100}}
+  - same: [{cluster.unready: 0}, {cluster.unreadyPercentage: 0}]
+  - if: {any: [{nodePool.exists: {exists: true}}, {nodePool.podsToMove: {gt: 0}}]}
+    then: {nodePool.name: {exists: true}}
+  - if: {}
+    then: {nodePool.podsToMove: {le: {fact: pods.count}}}
+  - same:
+      - nodePool.exists: true
+      - nodePool.consolidationPolicy: {exists: true}
+      - nodePool.consolidateAfter: {exists: true}
+  - if:
+      any:
+        - nodePool.static: true
+        - nodePool.emptyAllowed: {exists: true}
+        - nodePool.underutilizedAllowed: {exists: true}
+    then: {nodePool.exists: true}
+
+  - if: {node.exists: false}
+    then: {check.passes: false}
+  - size: [ready.nodes, ready.count]
+  - size: [starting.nodes, starting.count]
+  - sum: [byPod.fit, byPod.left, request.wanted]
+  - sum: [bySet.fit, bySet.left, request.wanted]
+  - same: [{byPod.left: 0}, {bySet.left: 0}]
+  - if: {request.missingTemplates: {exists: true}}
+    then: {byPod.left: {gt: 0}}
