@@ -55,13 +55,11 @@ def dump(plane: ControlPlane, kinds: list[tuple[str, str]], device_api: str = "r
     return [item for version, kind in [("v1", "Namespace"), *versions] for item in plane.items(version, kind)]
 
 
-def comparable(causes: Counter[str]) -> Counter[str]:
-    """Where two causes of one plugin hold on a node, we count the first. The scheduler counts both, or the second."""
-    merged = causes.copy()
-    merged["InsufficientDevices"] += merged.pop("ClaimAllocatedElsewhere", 0)
-    if merged["VolumeNodeAffinity"]:
-        del merged["VolumeProvisioning"]
-    return merged
+def comparable(causes: Counter[str]) -> dict[str, int]:
+    """The scheduler counts a node under both of these causes, and we count it under the first."""
+    return {
+        cause: n for cause, n in causes.items() if not causes["VolumeNodeAffinity"] or cause != "VolumeProvisioning"
+    }
 
 
 def disagreements(objects: list[Json], expected: dict[str, Verdict]) -> list[str]:

@@ -65,6 +65,13 @@ def test_a_device_that_binds_to_its_node_pins_the_claim() -> None:
     assert bench.allocate(pod("c", name="second"), "a") == CLAIM_ELSEWHERE
 
 
+def test_a_selector_that_fails_where_an_allocated_claim_cannot_go_still_stops_the_pod() -> None:
+    held = claim("held", ask(), status=holding("gpu-0"))
+    bench = Bench(pool(gpus(2)), pool([device("bare")], "b"), held, claim("c", ask(where="$.index == 1")))
+    with pytest.raises(UndecidedError, match="bare"):
+        bench.nodes(pod("held", "c"))
+
+
 def test_only_the_newest_generation_counts() -> None:
     bench = Bench(pool(gpus(4)), pool([device("new")], generation=2, slices=2), claim("c", ask()), claim("two", ask(2)))
     assert [(each.complete, len(each.slices)) for each in bench.ledger.pools_of("a")] == [(False, 1)]

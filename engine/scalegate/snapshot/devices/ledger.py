@@ -110,44 +110,30 @@ class DeviceLedger:
         return replace(demand, unchecked=tuple(unchecked)) if unchecked else demand
 
     def pinned(self, demand: DeviceDemand, table: NodeTable) -> Mask:
-        """The nodes that can use the claims that are already allocated. The rest get `CLAIM_ELSEWHERE`."""
-        if not demand.pins:
-            return table.everywhere
-        masks = self._state(table).pinned
-        if demand.pins not in masks:
-            masks[demand.pins] = reduce(np.logical_and, map(table.selected, demand.pins))
-        return masks[demand.pins]
+        """The other nodes get `CLAIM_ELSEWHERE` with no search. While a claim is unallocated, `allocate` decides."""
+        return table.everywhere if any(demand.shapes) else self._within_pins(demand, table)
 
     def candidates(self, demand: DeviceDemand, table: NodeTable) -> Mask:
-        """A superset of the nodes that can work. The other nodes of `pinned` get `NO_DEVICES`."""
+        """A superset of the nodes that can work."""
         if demand.refusal:
             return table.nowhere
-        mask = self.pinned(demand, table)
-        if any(demand.shapes):
-            state = self._state(table)
-            mask = mask & state.shelves.stocked & (state.refused_at(demand.key) != state.returns)
+        if not any(demand.shapes):
+            return self.pinned(demand, table)
+        state = self._state(table)
+        mask: Mask = state.shelves.stocked & (state.refused_at(demand.key) != state.returns)
         return mask
 
     def allocate(self, demand: DeviceDemand, table: NodeTable, row: int) -> Allocation | Refusal:
         """Changes nothing. Raises UndecidedError if a selector fails or the search runs past its budget."""
         if demand.refusal:
             return demand.refusal
-        if not self.pinned(demand, table)[row]:
-            return CLAIM_ELSEWHERE
-        if not any(demand.shapes):
-            return Allocation(demand, table.names[row])
-        state = self._state(table)
-        refused_at = state.refused_at(demand.key)
-        if refused_at[row] == state.returns[row]:
+        # The scheduler searches first, so a failure on a node that an allocated claim rules out still stops the pod.
+        picks = self._search(demand, table, row) if any(demand.shapes) else []
+        if picks is None:
             return NO_DEVICES
-        shelf = state.shelves.of(table, row)
-        picks = Search(shelf, self._matcher, self._holdings).run(demand.shapes)
-        if picks is not None:
-            return Allocation(demand, table.names[row], picks)
-        # "All" leaves out shared devices that are full, so taking more can turn its refusal into a fit.
-        if not (asks_for_all(demand.shapes) and any(device.shareable for device in shelf.devices)):
-            refused_at[row] = state.returns[row]
-        return NO_DEVICES
+        if not self._within_pins(demand, table)[row]:
+            return CLAIM_ELSEWHERE
+        return Allocation(demand, table.names[row], picks)
 
     def take(self, pod: Pod, allocation: Allocation) -> None:
         """Allocate the pod's claims and reserve them for it. The allocation may be that of a pod with an equal key."""
@@ -170,6 +156,27 @@ class DeviceLedger:
                 others = holding.consumers - {pod.name}
                 kept = others and not self._claims.is_owner(pod, ref)
                 self._write(ref.subject, holding._replace(consumers=others) if kept else None)
+
+    def _within_pins(self, demand: DeviceDemand, table: NodeTable) -> Mask:
+        """The nodes that can use the claims that are already allocated."""
+        if not demand.pins:
+            return table.everywhere
+        masks = self._state(table).pinned
+        if demand.pins not in masks:
+            masks[demand.pins] = reduce(np.logical_and, map(table.selected, demand.pins))
+        return masks[demand.pins]
+
+    def _search(self, demand: DeviceDemand, table: NodeTable, row: int) -> list[Pick] | None:
+        state = self._state(table)
+        refused_at = state.refused_at(demand.key)
+        if refused_at[row] == state.returns[row]:
+            return None
+        shelf = state.shelves.of(table, row)
+        picks = Search(shelf, self._matcher, self._holdings).run(demand.shapes)
+        # "All" leaves out shared devices that are full, so taking more can turn its refusal into a fit.
+        if picks is None and not (asks_for_all(demand.shapes) and any(device.shareable for device in shelf.devices)):
+            refused_at[row] = state.returns[row]
+        return picks
 
     def _record(self, cluster: Cluster) -> None:
         allocated = [

@@ -4,7 +4,7 @@ A filter is a function of a pod and a snapshot. It yields a `Check` for each con
 and a sentence for each constraint that it can't evaluate.
 """
 
-from scalegate.snapshot.filters import affinity, devices, placement, resources, spread, volumes
+from scalegate.snapshot.filters import affinity, placement, resources, spread, volumes
 from scalegate.snapshot.filters.check import Check, Filter
 
 # In the scheduler's order, since a node is counted under the first filter that refuses it.
@@ -29,7 +29,6 @@ CHANGING: tuple[Filter, ...] = (
     volumes.binding,
     spread.topology_spread,
     affinity.inter_pod,
-    devices.allocated_claims,
 )
 
 __all__ = ["CHANGING", "FIXED", "Check", "Filter"]
