@@ -91,6 +91,14 @@ def test_each_environments_copy_is_judged_with_its_own_budget(write, tmp_path, d
     assert codes(report) == ["duplicate-object"]
 
 
+def test_what_environments_share_is_judged_with_each_and_listed_once(write, tmp_path):
+    write("base/all.yaml", [web(2), budget("for-prod", {"app": "db"}, minAvailable=0)])
+    write("dev/all.yaml", [budget("b", WEB, minAvailable=1)])
+    write("prod/all.yaml", [budget("b", WEB, minAvailable=2), workload("StatefulSet", "db")])
+    report = checked(tmp_path)
+    assert (report.summary["gate"], codes(report)) == ({"error": 1, "pass": 1, "failing": 1}, ["duplicate-object"])
+
+
 def test_no_copy_in_one_file_hides_another(write):
     for copies in ([web(), web(volumes=SCRATCH)], [web(volumes=SCRATCH), web()]):
         assert checked(write("m.yaml", copies)).summary["gate"] == {"error": 1, "pass": 1, "failing": 1}

@@ -19,6 +19,7 @@ class PlannedBudgets(BudgetObserver):
         super().__init__(subjects.cluster)
         self._subjects, self._use_status, self._during_jobs = subjects, use_status, during_jobs
         self._statuses: dict[str, BudgetStatus] = {}
+        self._causes: dict[str, str] = {}
 
     def status(self, budget: Budget) -> BudgetStatus:
         if budget.subject not in self._statuses:
@@ -36,7 +37,9 @@ class PlannedBudgets(BudgetObserver):
     def sums(self, subject: Subject) -> str | None:
         """Why the subject's budgets allow nothing, in words."""
         budgets = self._subjects.cluster.budgets_of(subject.pod)
-        return " ".join(self._why(each) for each in budgets if self.status(each).disruptions_allowed < 1) or None
+        exhausted = [each for each in budgets if self.status(each).disruptions_allowed < 1]
+        self._causes |= {each.subject: self._why(each) for each in exhausted if each.subject not in self._causes}
+        return " ".join(self._causes[each.subject] for each in exhausted) or None
 
     def _written(self, budget: Budget) -> BudgetStatus | None:
         status = budget.status if self._use_status else None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scalegate.documents import Document
+from scalegate.facts.admitted import rebuilt
 from scalegate_schemas.facts.gate import InjectionFacts
 from scalegate_schemas.gate import InjectorFile, Markers
 from scalegate_schemas.objects.meta import Metadata
@@ -31,14 +32,12 @@ class _Injector(NamedTuple):
     def inject(self, pod: Pod) -> Pod:
         adds, own = self.file.adds, pod.metadata
         marks = {"labels": adds.labels | own.labels, "annotations": adds.annotations | own.annotations}
-        # Not model_copy, which would carry over the cached requests.
-        spec = {name: getattr(pod.spec, name) for name in PodSpec.model_fields}
+        lists = {}
         for name in _LISTS:
-            taken = {each.name for each in spec[name]}
-            spec[name] += tuple(each for each in getattr(self.adds, name) if each.name not in taken)
-        return pod.model_copy(
-            update={"metadata": own.model_copy(update=marks), "spec": PodSpec.model_construct(**spec)}
-        )
+            had = getattr(pod.spec, name)
+            taken = {each.name for each in had}
+            lists[name] = (*had, *(each for each in getattr(self.adds, name) if each.name not in taken))
+        return rebuilt(pod, metadata=rebuilt(own, **marks), spec=rebuilt(pod.spec, **lists))
 
 
 class Injectors:

@@ -1,6 +1,7 @@
 """Runs the gate over manifests, and says where in them each finding is."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -40,19 +41,19 @@ class Review:
     def record(self) -> None:
         run, manifests = self._run, self._manifests
         run.warnings += input_omissions(manifests)
-        findings: dict[object, Finding] = {}
-        for variant in variants(manifests.copies, manifests.conflicts):
-            for each in self._findings(variant):
-                findings[each.subject, each.gate.details["place"], each.gate.rule, each.gate.message] = each
-        ordered = sorted(findings.values(), key=lambda each: (each.subject, each.gate.details["place"]))
+        found = [each for variant in variants(manifests.copies, manifests.conflicts) for each in self._judge(variant)]
+        ordered = _merged(found)
         run.decisions += [each.eviction for each in ordered] + [each.gate for each in ordered]
         for subject in sorted(manifests.conflicts):
             if isinstance(manifests.objects[subject], GATED):
                 message = "It is in the input more than once, with different content. Each copy was judged."
                 run.warnings.append(Notice(code="duplicate-object", subject=subject, message=message))
-        run.warnings, run.errors = _distinct(run.warnings), _distinct(run.errors)
+        # A budget that several variants share needs a workload in only one of them.
+        used = {name for each in found for name in each.eviction.details.get("budgets", ())}
+        warnings = (each for each in run.warnings if each.code != "budget-selects-nothing" or each.subject not in used)
+        run.warnings, run.errors = _distinct(warnings), _distinct(run.errors)
 
-    def _findings(self, variant: Sequence[Located]) -> list[Finding]:
+    def _judge(self, variant: Sequence[Located]) -> list[Finding]:
         applied = {each.item.subject: each for each in variant}
         every = {each.item.subject: each for each in self._existing} | applied
         cluster = Cluster((each.item for each in every.values()), ["PodDisruptionBudget"], self._gaps)
@@ -99,6 +100,15 @@ class Review:
         sources = self._manifests.helm_sources if place.file == files.STDIN else []
         at = bisect(sources, (place.line, ""))
         return {"place": str(place), **({"template": _in_checkout(sources[at - 1][1])} if at else {})}
+
+
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
+    """A workload that several variants share is listed once for each distinct complaint, or once if it passes."""
+    by_copy: dict[tuple[str, str], dict[str, Finding]] = defaultdict(dict)
+    for each in findings:
+        by_copy[each.subject, each.gate.details["place"]][each.gate.rule + each.gate.message] = each
+    groups = (list(by_copy[key].values()) for key in sorted(by_copy))
+    return [each for group in groups for each in [one for one in group if one.severity != "pass"] or group[:1]]
 
 
 def _in_checkout(template: str) -> str:
