@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from scalegate.reports.findings import location
 from tests.builders import budget, workload
 from tests.gate.scenes import PINNED, SCRATCH, WEB, own, web
 
@@ -92,3 +93,7 @@ def test_markdown(report):
     rows = [line for line in report("markdown").out.splitlines() if line.startswith("|")]
     assert [len(re.findall(r"(?<!\\)\|", row)) for row in rows] == [6] * 6
     assert r"\<b\>\&\|\`\[a\](http\://example.com) @&#8203;team" in rows[3]
+
+
+def test_an_api_server_is_no_file():
+    assert not location("https://cluster.example.com:6443").is_a_file

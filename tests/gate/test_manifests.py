@@ -99,6 +99,14 @@ def test_what_environments_share_is_judged_with_each_and_listed_once(write, tmp_
     assert (report.summary["gate"], codes(report)) == ({"error": 1, "pass": 1, "failing": 1}, ["duplicate-object"])
 
 
+def test_the_folders_of_one_environment_stay_together(write, tmp_path):
+    for environment, replicas, wanted in (("dev", 1, 0), ("prod", 3, 3)):
+        write(f"{environment}/apps/web.yaml", [web(replicas)])
+        write(f"{environment}/budgets/web.yaml", [budget("b", WEB, minAvailable=wanted)])
+    found = [(each.details["place"], each.verdict) for each in checked(tmp_path).decisions if each.policy == "gate"]
+    assert found == [(f"{tmp_path}/dev/apps/web.yaml:1", "pass"), (f"{tmp_path}/prod/apps/web.yaml:1", "error")]
+
+
 def test_no_copy_in_one_file_hides_another(write):
     for copies in ([web(), web(volumes=SCRATCH)], [web(volumes=SCRATCH), web()]):
         assert checked(write("m.yaml", copies)).summary["gate"] == {"error": 1, "pass": 1, "failing": 1}

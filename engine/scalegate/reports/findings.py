@@ -24,6 +24,8 @@ class Location(NamedTuple):
 
 
 def location(place: str | None) -> Location:
+    if "://" in (place or ""):  # an API server, whose port is no line
+        return Location("<cluster>", 0)
     found = re.fullmatch(r"(.*?)(?::(\d{1,9}))?(?::\d{1,9})?", place or "", re.DOTALL)
     file, line = (found[1], int(found[2] or 0)) if found else ("", 0)
     path = Path(file)
