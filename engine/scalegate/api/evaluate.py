@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 from scalegate.api.settings import Names, ParamValues, Paths, clock, library_for, names
 from scalegate.decisions.pipeline import report_of, run_policies, start_run
+from scalegate.decisions.run import Run
 from scalegate.sources.reader import Source, read_cluster
 from scalegate_schemas.report import Report
+
+if TYPE_CHECKING:
+    from scalegate_schemas.answers.page import Page
 
 
 def evaluate(
@@ -23,7 +28,24 @@ def evaluate(
     `policies` are files or folders with policies and overlays, and `only` limits the report to the named policies.
     Raises `InputError` if a source or a policy can't be used. Malformed objects are listed in the report's `errors`.
     """
-    library, moment = library_for(policies, profiles, params), clock(now)
-    run = start_run(read_cluster(sources, library.reads_raw_objects), library, moment)
+    run = read_run(sources, policies, profiles, params, now)
     run_policies(run, names(only))
     return report_of(run)
+
+
+def evaluate_page(sources: Source | Iterable[Source], **arguments: Any) -> "Page":
+    """Takes the arguments of `evaluate`, but for `only`."""
+    from scalegate.answers.page import page_of_report  # which the other formats don't need
+
+    return page_of_report(read_run(sources, **arguments))
+
+
+def read_run(
+    sources: Source | Iterable[Source],
+    policies: Paths = (),
+    profiles: Names = (),
+    params: ParamValues | None = None,
+    now: datetime | str | None = None,
+) -> Run:
+    library, moment = library_for(policies, profiles, params), clock(now)
+    return start_run(read_cluster(sources, library.reads_raw_objects), library, moment)

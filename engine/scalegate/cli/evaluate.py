@@ -6,10 +6,11 @@ how much of each capacity request fits, and which nodes can go.
 
 from argparse import ArgumentParser, Namespace
 
-from scalegate.api.evaluate import evaluate
+from scalegate.api.evaluate import evaluate, evaluate_page
 from scalegate.cli.cluster import add_cluster_options, cluster_sources
 from scalegate.cli.options import add_output_options, add_policy_options, exit_code, output, policy_arguments
 from scalegate.decisions.pipeline import DRIVERS
+from scalegate.errors import problem
 from scalegate.reports.json import write_json
 from scalegate.reports.text import write_text
 
@@ -17,17 +18,20 @@ EXAMPLES = """\
 kubectl get nodes,pods,pdb,ns,deploy,rs,sts,ds,jobs,pvc,pv,sc,csinodes -A -o json > cluster.json
 kubectl get deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates -A -o json > devices.json
 scalegate evaluate cluster.json devices.json
-scalegate evaluate cluster.json --profile gke --set min-replica-count=2 --output json"""
+scalegate evaluate cluster.json --profile gke --set min-replica-count=2 --output json
+scalegate evaluate cluster.json --output html --output-file report.html"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_cluster_options(parser)
     add_policy_options(parser)
     parser.add_argument("--only", action="append", default=[], choices=DRIVERS, help="report on this policy alone")
-    add_output_options(parser, ("text", "json"))
+    add_output_options(parser, ("text", "json", "html"))
 
 
 def run(options: Namespace) -> int:
+    if options.output == "html":
+        return _run_html(options)
     report = evaluate(cluster_sources(options), now=options.now, only=options.only, **policy_arguments(options))
     with output(options) as out:
         if options.output == "json":
@@ -35,3 +39,14 @@ def run(options: Namespace) -> int:
         else:
             write_text(report, out, options.all)
     return exit_code(report.errors)
+
+
+def _run_html(options: Namespace) -> int:
+    from scalegate.reports.html import write_html
+
+    if options.only:
+        raise problem("--only doesn't go with --output html, whose map needs every policy")
+    page = evaluate_page(cluster_sources(options), now=options.now, **policy_arguments(options))
+    with output(options) as out:
+        write_html(page, out)
+    return exit_code((page.report or page.plan).errors)

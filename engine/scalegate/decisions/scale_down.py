@@ -26,11 +26,18 @@ def judge_scale_down(run: Run) -> None:
             run.record(judge(candidate), **candidate.details())
 
 
-def leave_out_expendable_pods(run: Run) -> None:
-    snapshot, cutoff = run.world.snapshot, run.world.params["expendable-pods-priority-cutoff"]
-    for pod in [*run.cluster.all(Pod), *(pod for pods in run.bookings.values() for pod in pods)]:
-        if pod.spec.priority is not None and pod.spec.priority < cutoff and snapshot.node_of(pod):
-            snapshot.remove(pod)
+def is_expendable(pod: Pod, run: Run) -> bool:
+    return pod.spec.priority is not None and pod.spec.priority < run.world.params["expendable-pods-priority-cutoff"]
+
+
+def leave_out_expendable_pods(run: Run) -> int:
+    """Returns how many there were."""
+    snapshot = run.world.snapshot
+    pods = [*run.cluster.all(Pod), *(pod for pods in run.bookings.values() for pod in pods)]
+    expendable = [pod for pod in pods if is_expendable(pod, run) and snapshot.node_of(pod)]
+    for pod in expendable:
+        snapshot.remove(pod)
+    return len(expendable)
 
 
 class NodeJudge:

@@ -1,12 +1,22 @@
 """What the API server adds to a pod template when it creates a pod from it."""
 
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
 
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.objects.classes import PriorityClass, RuntimeClass
-from scalegate_schemas.objects.pods import PodSpec, Template
+from scalegate_schemas.objects.pods import Template
+
+M = TypeVar("M", bound=BaseModel)
 
 _BUILT_IN_PRIORITIES = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
+
+
+def rebuilt(model: M, **changes: Any) -> M:
+    """A copy with some fields changed. Unlike `model_copy` it leaves behind what was cached, such as requests."""
+    fields = {name: getattr(model, name) for name in type(model).model_fields}
+    return type(model).model_construct(**{**fields, **changes})
 
 
 def as_admitted(template: Template, cluster: Cluster) -> Template:
@@ -19,9 +29,7 @@ def as_admitted(template: Template, cluster: Cluster) -> Template:
         added["overhead"] = spec.overhead or runtime.overhead or {}
         added["node_selector"] = {**runtime.scheduling.node_selector, **spec.node_selector}
         added["tolerations"] = spec.tolerations + runtime.scheduling.tolerations
-    # Not model_copy, which would carry over the cached requests.
-    fields = {name: getattr(spec, name) for name in PodSpec.model_fields}
-    return Template(metadata=template.metadata, spec=PodSpec.model_construct(**{**fields, **added}))
+    return Template(metadata=template.metadata, spec=rebuilt(spec, **added))
 
 
 def not_admitted(template: Template, cluster: Cluster) -> list[str]:

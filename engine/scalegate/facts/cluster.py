@@ -6,15 +6,14 @@ from datetime import datetime
 from scalegate.facts.autoscaler.history import last_scale_up
 from scalegate.facts.world import World
 from scalegate_schemas.facts.nodes import ClusterFacts
-from scalegate_schemas.objects.nodes import Node
 
 
 def cluster_facts(world: World, ready: Collection[str], starting: Collection[str]) -> ClusterFacts:
     def since(moment: datetime | None) -> float | None:
         return max((world.now - moment).total_seconds(), 0.0) if moment else None
 
-    status, nodes = world.status.status, len(world.cluster.all(Node))
-    unready = nodes - len(ready) - len(starting)
+    status, names = world.status.status, world.snapshot.table.names_in(world.snapshot.present)
+    nodes, unready = len(names), sum(name not in ready and name not in starting for name in names)
     scale_ups = [each.scale_up for each in (status.cluster_wide, *status.node_groups)]
     under_way = [each.last_transition_time for each in scale_ups if each.status == "InProgress"]
     return ClusterFacts(

@@ -1,0 +1,202 @@
+"""Removing nodes together: budgets, group minimums and free room are each spent once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from scalegate.answers.makeup import booked_by
+from scalegate.answers.scenario import Edit, Scenario
+from scalegate.decisions.run import Derivers
+from scalegate.decisions.scale_down import Candidate
+from scalegate.facts.groups import Group
+from scalegate.facts.moves import Moves
+from scalegate.progress import tracked
+from scalegate.snapshot.nodes import Mask
+from scalegate.snapshot.refusals import UndecidedError
+from scalegate.snapshot.scheduler import Placement
+from scalegate_schemas.answers.plan import Move, Removal, Stay
+from scalegate_schemas.facts.nodes import GroupFacts, MoveFacts
+from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.report import Decision
+
+RECEIVES_PODS, BUDGET_SPENT = "ReceivesPods", "BudgetSpent"
+
+
+def devices_of(placement: Placement) -> list[str]:
+    return ["/".join(device) for _, *device in placement.allocation.devices] if placement.allocation else []
+
+
+@dataclass
+class Commitments:
+    """What a plan has settled so far, apart from what the snapshot holds."""
+
+    receivers: set[str] = field(default_factory=set)
+    """Nodes that were given pods, and so must stay."""
+    leaving: set[str] = field(default_factory=set)
+    shrunk: Counter[Group | None] = field(default_factory=Counter)
+    spent: Counter[str] = field(default_factory=Counter)
+    """Disruptions, by the subject of the budget."""
+
+    def once_budgets_recover(self) -> "Commitments":
+        return Commitments(set(self.receivers), set(self.leaving), self.shrunk.copy())
+
+    def let_go(self, name: str, group: Group | None) -> None:
+        self.shrunk[group] += name not in self.leaving
+        self.leaving.add(name)
+
+
+class Round:
+    """The policy judges each node on the snapshot that the last removal left, and removals change it."""
+
+    def __init__(self, scenario: Scenario, commitments: Commitments) -> None:
+        self.scenario, self.commitments, self._run = scenario, commitments, scenario.run
+        self.removals: list[Removal] = []
+        self.stays: dict[str, Stay] = {}
+        self.waiting_for: dict[str, list[str]] = {}
+        """The spent budgets of each node that stays only for them."""
+        self._table = self._run.world.snapshot.table
+        self._booked = booked_by(self._run)
+        self._open = self._run.ready_nodes() & ~self._table.named(commitments.leaving)
+        self._staying: Mask = self._table.everywhere
+        self._last_resorts: list[Mask] = []
+
+    def remove(self, nodes: Iterable[Node], doing: str = "Planning") -> None:
+        hopeful: list[Candidate] = []
+        blocked = []
+        for node in tracked(nodes, doing):
+            candidate = self.with_room_assumed(self.scenario.node(node))
+            decision = self.scenario.judge_node(candidate).decision
+            if decision.verdict != "remove":
+                self._keep_for(node, decision)
+                blocked += [node.name] if decision.reason in ("BlockedByPod", "DrainWouldFail") else []
+            else:
+                hopeful.append(candidate)
+        hopeful.sort(key=self._promise)
+        self._rank_destinations([each.node.name for each in hopeful], blocked)
+        for candidate in tracked(hopeful, doing):
+            if not self._try(candidate):
+                self._staying = self._staying | self._table.named([candidate.node.name])
+
+    def with_room_assumed(self, node: Node) -> Candidate:
+        """A candidate whose pods are taken to fit elsewhere, which saves the costly trial."""
+        return _Planned(self, node, self._open, lambda _: MoveFacts())
+
+    def group_facts(self, node: Node) -> GroupFacts:
+        facts, group = self._run.world.groups.facts(node), self._run.world.groups.of(node)
+        lowered = group is not None and Edit("lower-minimum", group.title) in self.scenario.edits
+        if not lowered and not self.commitments.shrunk[group]:
+            return facts
+        size = max(facts.size - self.commitments.shrunk[group], 0)
+        return facts.model_copy(update={"size": size, "min_size": 0 if lowered else facts.min_size})
+
+    def _promise(self, candidate: Candidate) -> tuple[bool, bool, int, str]:
+        """Empty nodes first, then those with devices, which cost the most, then those with the least to move."""
+        node = candidate.node
+        has_devices = self._run.nodes.node(node).gpus or self._run.world.snapshot.devices.pools_of(node.name)
+        return bool(candidate.pods_to_move), not has_devices, len(candidate.pods_to_move), node.name
+
+    def _rank_destinations(self, hopeful: Sequence[str], blocked: Sequence[str]) -> None:
+        """A node that takes a pod must stay. So use those that stay anyway, then those least likely to go."""
+        named = self._table.named
+        self._staying = ~named([*hopeful, *blocked]) | named(self.commitments.receivers)
+        self._last_resorts = [named(blocked), *(named(hopeful[-(4**n) :]) for n in range(8) if 4**n < len(hopeful))]
+
+    def _try(self, screened: Candidate) -> bool:
+        node, commitments = screened.node, self.commitments
+        if node.name in commitments.receivers:
+            return self._keep(node, RECEIVES_PODS, "It takes pods in this plan.")
+        if refused := screened.residents.drain_refused:  # even if a policy overlooks that
+            return self._keep(node, "DrainWouldFail", f"The eviction API refuses {refused[0]}.")
+        needed, allowed = self._disruptions(screened.pods_to_move)
+        if spent := sorted(name for name in needed if commitments.spent[name] >= max(allowed[name], 1)):
+            self.waiting_for[node.name] = spent
+            message = f"The plan has spent what the budget {spent[0].partition('/')[2]} allows, so it must wait."
+            return self._keep(node, BUDGET_SPENT, message)
+        candidate = _Planned(self, node, self._open, self._try_moves)
+        decision = self.scenario.judge_node(candidate).decision
+        if decision.verdict != "remove":
+            return self._keep_for(node, decision)
+        try:
+            facts = candidate.moves.facts if candidate.moves else self._try_moves(candidate)
+        except UndecidedError as error:
+            return self._keep(node, error.cause, f"It can't be decided: {error}.")
+        if facts.unplaced:
+            return self._keep(node, "NoPlaceToMovePods", f"{facts.unplaced} has nowhere to go: {facts.why_not}.")
+        self._carry_out(
+            candidate, [name for name in sorted(needed) if commitments.spent[name] + needed[name] > allowed[name]]
+        )
+        commitments.spent += needed
+        return True
+
+    def _disruptions(self, pods: Iterable[Pod]) -> tuple[Counter[str], dict[str, int]]:
+        """How many each budget is asked for, and how many it allows."""
+        evicted = (pod for pod in pods if pod.node and not pod.metadata.deletion_timestamp)
+        budgets = [budget for pod in evicted for budget in self.scenario.budgets_of(pod)]
+        allowed = {budget.subject: self._run.budgets.status(budget).disruptions_allowed for budget in budgets}
+        return Counter(budget.subject for budget in budgets), allowed
+
+    def _try_moves(self, candidate: Candidate) -> MoveFacts:
+        world, placements = self._run.world, []
+        with world.snapshot.fork():
+            world.snapshot.drain(candidate.node.name)
+            others = self._open & ~world.snapshot.draining
+            staying = others & self._staying
+            for pod in candidate.pods_to_move:
+                placement = world.scheduler.place(pod, staying)
+                if not placement and world.scheduler.first_fit(pod, others):
+                    tiers = (others & tier for tier in (*self._last_resorts, others))
+                    placement = next(filter(None, (world.scheduler.place(pod, tier) for tier in tiers)))
+                    staying = staying | self._table.named([placement.node])
+                if not placement:
+                    break
+                placements.append(placement)
+            else:
+                candidate.moves = Moves(placements, MoveFacts())
+                return candidate.moves.facts
+        # Plain first fit packs differently, and may succeed. If not, it gives the cause.
+        return Candidate.try_moves(candidate)
+
+    def _carry_out(self, candidate: Candidate, in_steps: list[str]) -> None:
+        node, snapshot = candidate.node, self._run.world.snapshot
+        group, placements = self._run.world.groups.of(node), candidate.moves.placements if candidate.moves else []
+        snapshot.drain(node.name)
+        for each in placements:
+            snapshot.add(each.pod, each.node, each.allocation)
+        receivers = {each.node for each in placements}
+        self.commitments.receivers |= receivers
+        self.commitments.let_go(node.name, group)
+        self._staying = self._staying | self._table.named(receivers)
+        moves = [
+            Move(pod=each.pod.subject, to=each.node, devices=devices_of(each), booking=self._booked.get(id(each.pod)))
+            for each in placements
+        ]
+        self.removals.append(
+            Removal(
+                node=node.name,
+                group=group and group.title,
+                moves=moves,
+                in_steps=in_steps,
+                unchecked=candidate.unchecked(),
+            )
+        )
+
+    def _keep_for(self, node: Node, decision: Decision) -> bool:
+        return self._keep(node, decision.reason or decision.rule, decision.message)
+
+    def _keep(self, node: Node, reason: str, message: str) -> bool:
+        self.stays[node.name] = Stay(node=node.name, reason=reason, message=message)
+        return False
+
+
+class _Planned(Candidate):
+    def __init__(self, within: Round, node: Node, destinations: Mask, trial: Callable[[Candidate], MoveFacts]) -> None:
+        super().__init__(within.scenario.run, node, destinations)
+        self._within, self._trial = within, trial
+
+    @property
+    def derivers(self) -> Derivers:
+        return {**super().derivers, "group": self._within.group_facts}
+
+    def try_moves(self) -> MoveFacts:
+        return self._trial(self)

@@ -1,0 +1,29 @@
+"""How many replicas of some manifests fit into a cluster."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from scalegate.answers.fit import fit_into
+from scalegate.answers.manifests import Manifests
+from scalegate.api.settings import Names, ParamValues, Paths, clock, library_for
+from scalegate.sources.reader import Source, read_cluster
+from scalegate_schemas.answers.fit import Fit
+
+
+def fit(
+    manifests: Source | Iterable[Source],
+    cluster: Source | Iterable[Source],
+    *,
+    namespace: str | None = None,
+    policies: Paths = (),
+    profiles: Names = (),
+    params: ParamValues | None = None,
+    now: datetime | str | None = None,
+) -> Fit:
+    """Place every replica of the workloads, pods and ProvisioningRequests in `manifests`, one after another.
+
+    `namespace` is for the manifests that name none. Raises `InputError` if the input can't be used.
+    """
+    library, moment, wanted = library_for(policies, profiles, params), clock(now), read_cluster(manifests)
+    inventory = read_cluster(cluster, library.reads_raw_objects)
+    return fit_into(inventory, Manifests(wanted, inventory, namespace), library, moment)

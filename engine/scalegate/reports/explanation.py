@@ -1,0 +1,141 @@
+"""The answer of `explain`, for a person: the verdict and its causes first, then how the rules came to it."""
+
+from collections.abc import Sequence
+from typing import Any, TextIO
+
+from scalegate.reports.answers import begin, finish, per_node, shortened, write_outlooks, write_unchecked
+from scalegate.reports.notices import write_left_out
+from scalegate.reports.terminal import Style, Terminal, counted
+from scalegate.reports.text import VERDICT_STYLES
+from scalegate_schemas.answers.explanation import Blocker, Explanation, Makeup, Trace
+from scalegate_schemas.units import describe_duration
+
+_OUTCOMES: dict[str, tuple[str, Style]] = {
+    "failed": ("no ", "dim"),
+    "decided": ("YES", "bold"),
+    "matches-too": ("yes", "warn"),
+    "unknown": (" ? ", "warn"),
+}
+
+
+def write_explanation(answer: Explanation, out: TextIO, everything: bool = False) -> None:
+    terminal, most = begin(answer, out, everything)
+    terminal.line((answer.subject, "bold"))
+    if answer.remark:
+        terminal.paragraph(answer.remark, indent=2)
+    # That a node is ready needs no explaining, unless asked for.
+    traces = [trace for trace in answer.traces if everything or trace.decision.verdict != "ready"]
+    for trace in traces:
+        _write_verdict(terminal, trace, answer, most)
+    _write_blockers(terminal, answer.blockers, most)
+    if answer.fixes:
+        terminal.heading("What would free it, by simulation")
+    for index, fix in enumerate(answer.fixes):
+        for at, change in enumerate(fix.changes):
+            text = f"and {change.text[0].lower()}{change.text[1:]}" if at else change.text
+            terminal.paragraph(f"Or: {text}" if index and not at else text, "good", indent=4 if at else 2)
+    if answer.utilization:
+        _write_makeup(terminal, answer.utilization, most)
+    if answer.bookings:
+        terminal.heading("Booked room")
+    for booking in answer.bookings:
+        pods = counted(sum(booking.nodes.values()), "pod")
+        terminal.paragraph(f"{booking.request} holds room for {pods}, on {per_node(booking.nodes, most)}", indent=2)
+    if answer.groups:
+        terminal.heading("Would a new node help?")
+        waiting = sum(1 + len(trace.alike) for trace in traces if trace.decision.policy == "pending")
+        write_outlooks(terminal, answer.groups, waiting, most)
+    for trace in traces:
+        _write_rules(terminal, trace, everything)
+        _write_facts(terminal, trace, most)
+    finish(terminal, answer, most)
+
+
+def _write_verdict(terminal: Terminal, trace: Trace, answer: Explanation, most: int | None) -> None:
+    decision, details = trace.decision, trace.decision.details
+    verdict = f"{decision.verdict} {decision.reason or ''}".strip()
+    pods = [each.rpartition("/")[2] for each in (decision.subject, *trace.alike)]
+    about = f"  {counted(len(pods), 'pod')}: {shortened(pods, most)}" if decision.subject != answer.subject else ""
+    about = about or (f"  on {details['node']}" if "node" in details else "")
+    style = VERDICT_STYLES.get(decision.verdict, "plain")
+    terminal.line(f"{decision.policy}: ", (verdict, style), (about, "dim"), indent=2)
+    terminal.paragraph(decision.message, indent=4)
+    told = any(blocker.fix == decision.fix for blocker in answer.blockers)
+    if decision.fix and not told and "scalegate explain" not in decision.fix:
+        terminal.paragraph(f"Fix: {decision.fix}", indent=4)
+    if exception := details.get("exception"):
+        terminal.paragraph(f"Excepted: {exception['reason']}", "dim", indent=4)
+    if decision.verdict == "remove" and (moves := details.get("moves")):
+        listed = [f"{pod.removeprefix('Pod/')} -> {node}" for pod, node in moves.items()]
+        terminal.paragraph(f"Its pods would move: {shortened(listed, most)}", indent=4)
+    for pod_set in details.get("podSets", ()):
+        where = f", on {per_node(pod_set['nodes'], most)}" if pod_set["nodes"] else ""
+        terminal.paragraph(
+            f"Pod set {pod_set['template']}: {pod_set['fit']:,} of {pod_set['wanted']:,}{where}", indent=4
+        )
+    write_unchecked(terminal, details.get("unchecked", ()), indent=4)
+    if decision.source:
+        terminal.line((f"Rule {decision.rule}, {decision.source}", "dim"), indent=4)
+
+
+def _write_blockers(terminal: Terminal, blockers: Sequence[Blocker], most: int | None) -> None:
+    if blockers:
+        terminal.heading(f"Every blocker: {len(blockers):,}")
+    for number, each in enumerate(blockers, start=1):
+        later = "  (shows once an earlier one is fixed)" if each.hidden else ""
+        terminal.line(f"{number:>2}. ", (each.subject, "bold"), "  ", (each.reason, "bad"), (later, "dim"), indent=1)
+        for text in (each.message, *each.causes[:most], *([f"Fix: {each.fix}"] if each.fix else [])):
+            terminal.paragraph(text, indent=5)
+        terminal.line((f"Rule {each.rule}, {each.source}", "dim"), indent=5)
+
+
+def _write_makeup(terminal: Terminal, makeup: Makeup, most: int | None) -> None:
+    terminal.heading(f"Utilization: {_percent(makeup.value)} of {makeup.resource}")
+    for pool in makeup.devices:
+        terminal.line(f"{pool.used:,} of {pool.total:,} devices of {pool.name} are taken", indent=2)
+    for each in makeup.shares[:most]:
+        names = [pod.rpartition("/")[2] for pod in each.pods if pod != each.holder]
+        pods = counted(len(each.pods), "pod") if each.note == "booked" else shortened(names, most)
+        amount = "claim" if each.share is None else _percent(each.share)
+        terminal.line(
+            f"{amount:>6}  {each.holder}", (f"  {', '.join(filter(None, [pods, each.note]))}", "dim"), indent=2
+        )
+    write_left_out(terminal, len(makeup.shares), most)
+
+
+def _percent(fraction: float) -> str:
+    return f"{round(fraction * 100, 1):g}%"
+
+
+def _write_rules(terminal: Terminal, trace: Trace, everything: bool) -> None:
+    terminal.heading(f"Rules of {trace.decision.policy}, as tried on {trace.decision.subject}")
+    width, decided = max(len(each.rule) for each in trace.rules) if trace.rules else 0, False
+    for each in trace.rules:
+        # Past the rule that decided, only those that match too are of interest.
+        if everything or not decided or each.outcome != "failed":
+            mark, style = _OUTCOMES[each.outcome]
+            effect = "decides" if each.outcome == "decided" else "would decide"
+            text = each.because or f"{effect} {each.verdict}, {each.source}"
+            terminal.line((f"{mark} ", style), f"{each.rule:<{width}}  ", (text, style), indent=2)
+        decided |= each.outcome == "decided"
+
+
+def _write_facts(terminal: Terminal, trace: Trace, most: int | None) -> None:
+    terminal.heading(f"Facts of {trace.decision.subject}")
+    groups: dict[str, list[str]] = {}
+    for name, value in trace.facts.items():
+        group, _, fact = name.partition(".")
+        if most is None or value not in (None, "", (), [], {}):
+            groups.setdefault(group, []).append(f"{fact}={_shown(name, value, trace, most)}")
+    for group, facts in groups.items():
+        terminal.paragraph(f"{group}: {'  '.join(facts)}", indent=2)
+
+
+def _shown(name: str, value: Any, trace: Trace, most: int | None) -> str:
+    if isinstance(value, dict):
+        return "{" + shortened([f"{key}: {each[: most and 60]}" for key, each in value.items()], most) + "}"
+    if isinstance(value, tuple | list):
+        return f"[{shortened(value, most)}]"
+    if isinstance(value, float):
+        return describe_duration(value) if name in trace.durations else f"{round(value, 4):g}"
+    return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
