@@ -4,6 +4,7 @@ from tests.builders import (
     gpu_class,
     gpu_slice,
     node,
+    obj,
     owned_by,
     pod,
     taint,
@@ -68,6 +69,13 @@ def test_a_daemon_set_needs_room_on_each_node_that_it_chooses():
 def test_a_claim_template_may_come_with_the_change():
     change = [web(3, resourceClaims=uses_template("gpu")), claim_template("gpu")]
     assert details(change, [*NODES, gpu_class(), gpu_slice("a", 2)])["unplaced"] == 1
+
+
+def test_a_volume_that_is_yet_to_be_made_is_unchecked_and_stops_nothing():
+    volume = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
+    found = details([web(volumes=[volume]), obj("v1", "PersistentVolumeClaim", "data", spec={})], NODES)
+    assert "unplaced" not in found
+    assert found["unchecked"] == ["the volume data, whose claim is not in the cluster"]
 
 
 def test_without_nodes_the_fit_is_unchecked():

@@ -17,6 +17,7 @@ from scalegate.gate.variants import GATED
 from scalegate.snapshot.cluster import Cluster
 from scalegate.sources.reader import Source, each_source, source_entries
 from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.storage import VolumeClaim
 from scalegate_schemas.report import Report
 
 FAILING = {"error": ("error", "undecided"), "warning": ("error", "undecided", "warning"), "never": ()}
@@ -77,8 +78,8 @@ def _review(gate: Gate, manifests: Manifests, cluster: list[Source], now: dateti
     existing.add_entries(source_entries(cluster))
     if not existing.objects and not existing.malformed:
         raise problem("the input of --cluster holds no Kubernetes objects that scalegate reads")
-    # New claims, templates and classes come with the change. Those that exist have a status, which is worth more.
-    new = {name: item for name, item in manifests.objects.items() if not isinstance(item, (*GATED, Node))}
+    # New device claims and classes come with the change. Those that exist have a status, which is worth more.
+    new = {name: item for name, item in manifests.objects.items() if not isinstance(item, (*GATED, Node, VolumeClaim))}
     existing.objects = new | existing.objects
     before = start_run(existing, gate.library, now)
     run.library = before.library

@@ -5,13 +5,14 @@ from collections.abc import Collection, Sequence
 
 from scalegate.decisions.pipeline import run_policies
 from scalegate.decisions.run import Run
-from scalegate.facts.admitted import as_admitted, not_admitted
+from scalegate.facts.admitted import as_admitted, not_admitted, rebuilt
 from scalegate.gate.subjects import Subject
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.facts.gate import ChangeFacts
 from scalegate_schemas.objects.nodes import Node
-from scalegate_schemas.objects.pods import Affinity, Pod, PodSpec, Template
+from scalegate_schemas.objects.pods import Affinity, Pod, PodSpec, Template, Volume
+from scalegate_schemas.objects.storage import VolumeClaim
 from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.report import Decision
 
@@ -50,8 +51,12 @@ class Preview:
         if not cluster.all(Node) or not subject.template_from:
             missing = "the cluster's input holds no Nodes" if subject.template_from else "its template is unknown"
             return self._nodes(subject), ChangeFacts(unchecked=(f"where its replicas fit, as {missing}",))
-        template = as_admitted(Template(metadata=subject.pod.metadata, spec=subject.pod.spec), cluster)
-        unchecked = set(not_admitted(template, cluster))
+        spec = subject.pod.spec
+        unmade = [each for each in spec.volumes if self._awaits_its_claim(each, item.namespace)]
+        spec = rebuilt(spec, volumes=tuple(each for each in spec.volumes if each not in unmade))
+        template = as_admitted(Template(metadata=subject.pod.metadata, spec=spec), cluster)
+        unchecked = {f"the volume {each.name}, whose claim is not in the cluster" for each in unmade}
+        unchecked.update(not_admitted(template, cluster))
         if isinstance(item, Workload) and item.spec.volume_claim_templates:
             unchecked.add("the volumes of its volumeClaimTemplates")
         try:
@@ -65,6 +70,10 @@ class Preview:
         return nodes, ChangeFacts(
             unplaced=unplaced, why_not=why_not, unchecked=(*sorted(unchecked), *refused.unchecked)
         )
+
+    def _awaits_its_claim(self, volume: Volume, namespace: str) -> bool:
+        missing = volume.claim_name and not self._run.cluster.get(VolumeClaim, volume.claim_name, namespace)
+        return bool(missing) or volume.source == "ephemeral"
 
     def _place_replicas(self, subject: Subject, template: Template) -> tuple[list[str], int, Mask]:
         item, scheduler, table = subject.item, self._run.world.scheduler, self._run.world.snapshot.table
