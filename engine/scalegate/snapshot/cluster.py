@@ -1,5 +1,6 @@
 """The objects of one cluster, by kind and name."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from scalegate.snapshot.labels import SelectorIndex
 from scalegate_schemas.objects.meta import Namespace, Object
+from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget, Workload
 
@@ -62,6 +64,12 @@ class Cluster:
     def budgets_of(self, pod: Pod) -> list[Budget]:
         index = self._budgets.get(pod.namespace)
         return sorted(index.matching(pod.metadata.labels), key=lambda budget: budget.name) if index else []
+
+    @cached_property
+    def minor_version(self) -> int:
+        """Of the newest kubelet, which is never ahead of the control plane. 0 if no node says."""
+        versions = (re.match(r"v?1\.([0-9]{1,3})", node.status.kubelet_version or "") for node in self.all(Node))
+        return max((int(version[1]) for version in versions if version), default=0)
 
     @cached_property
     def _gap_places(self) -> set[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from pydantic import Field
+from pydantic import AliasPath, Field
 
 from scalegate_schemas.objects.meta import Amounts, ClusterObject, Conditions, Model, ResourceList, Time, amounts
 
@@ -35,6 +35,7 @@ class NodeSpec(Model):
 
 class NodeStatus(Conditions):
     allocatable: ResourceList = Field(default_factory=dict)
+    kubelet_version: str | None = Field(None, validation_alias=AliasPath("nodeInfo", "kubeletVersion"))
 
     @classmethod
     def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:

@@ -252,8 +252,8 @@ def _sharing_claim(draft: Draft) -> Json:
             **draft.maybe(0.08, adminAccess=True),
         }
         requests.append({"name": f"r{index}", "exactly": exactly})
-    # 1.34 takes the values of any two devices for distinct, so the attribute is one in which they all do differ.
-    constraint = draft.choice([{"matchAttribute": _NUMA}, {"distinctAttribute": f"{SHARED}/port"}])
+    distinct = [{"distinctAttribute": attribute} for attribute in (_NUMA, f"{SHARED}/port")]
+    constraint = draft.choice([{"matchAttribute": _NUMA}, *distinct])
     return {"requests": requests, **draft.maybe(0.4, constraints=[constraint])}
 
 

@@ -107,9 +107,10 @@ def pod(*claims: str, name: str = "pod", templates: Iterable[str] = (), node: st
 class Bench:
     """Nodes a and b are in the rack `left`, and c in `right`. The class `gpu` selects every device of DRIVER."""
 
-    def __init__(self, *objects: Json | Pod, gaps: Iterable[Gap] = ()) -> None:
+    def __init__(self, *objects: Json | Pod, gaps: Iterable[Gap] = (), version: str = "v1.35.0") -> None:
         racks = {"a": "left", "b": "left", "c": "right"}
-        nodes = [item("Node", name, {"labels": {"rack": rack}}) for name, rack in racks.items()]
+        status = {"nodeInfo": {"kubeletVersion": version}}
+        nodes = [item("Node", name, {"labels": {"rack": rack}}, status=status) for name, rack in racks.items()]
         selectors = [{"cel": {"expression": f'device.driver == "{DRIVER}"'}}]
         every = [*nodes, item("DeviceClass", "gpu", spec={"selectors": selectors}), *objects]
         models = [each if isinstance(each, Pod) else KINDS[each["kind"]].model.model_validate(each) for each in every]

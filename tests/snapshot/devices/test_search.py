@@ -202,3 +202,11 @@ def test_a_search_past_its_budget_is_undecided(monkeypatch: pytest.MonkeyPatch) 
     with pytest.raises(UndecidedError, match="1,000 steps") as raised:
         gets(devices, *(ask(memory=40 + index) for index in range(17)))
     assert raised.value.cause == "SearchBudgetExceeded"
+
+
+@pytest.mark.parametrize(("version", "fits"), [("v1.35.2-gke.1", False), ("v1.34.9", True), ("", True)])
+def test_equal_values_are_distinct_before_1_35_and_the_decision_says_so(version: str, fits: bool) -> None:
+    wanted = claim("c", ask(), ask(), constraints=[distinct("numa")])
+    bench = Bench(pool([device(name, numa=0) for name in "xy"]), wanted, version=version)
+    assert (bench.gets(pod("c")) is not None) == fits
+    assert bool(bench.ledger.demand(pod("c")).unchecked) == fits

@@ -27,6 +27,8 @@ from scalegate_schemas.objects.selectors import NodeExpression, NodeSelector, No
 NO_DEVICES = Refusal("InsufficientDevices", "without the devices that it claims")
 CLAIM_ELSEWHERE = Refusal("ClaimAllocatedElsewhere", "out of reach of the devices that its claim already holds")
 
+VALUES_NOT_COMPARED = "distinctAttribute values, which Kubernetes compares from 1.35, as no node says it is that new"
+
 _NO_DEMAND = DeviceDemand()
 _REMEMBERED_DEMANDS = 256
 _CLASS_RESOURCE_PREFIX = "deviceclass.resource.kubernetes.io/"
@@ -197,7 +199,10 @@ class DeviceLedger:
 
     def _unchecked(self, demand: DeviceDemand) -> list[str]:
         notes = [f"a {kind} could not be read, and was left out" for kind in self._unreadable if demand.shapes]
-        wants = (option.want for shape in demand.shapes for request in shape for option in request)
+        options = [option for shape in demand.shapes for request in shape for option in request]
+        if not all(constraint.by_value for option in options for constraint in option.constraints):
+            notes.append(VALUES_NOT_COMPARED)
+        wants = (option.want for option in options)
         if any(self._holdings.by_claim[claim].awaits_binding for claim in demand.allocated) or (
             self._slow_devices and any(map(self._may_await_binding, wants))
         ):

@@ -1,9 +1,10 @@
 """What a claim asks for, in a form that equal claims share."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from scalegate.snapshot.cluster import Cluster
+from scalegate.snapshot.devices.pools import Device
 from scalegate_schemas.objects.devices import DeviceClaim, DeviceClass, ExactRequest
 from scalegate_schemas.objects.nodes import Toleration
 
@@ -22,6 +23,13 @@ class Constraint(NamedTuple):
     position: int
     attribute: str
     distinct: bool
+    by_value: bool
+    """False for a distinctAttribute before Kubernetes 1.35, whose scheduler asks only for different devices."""
+
+    def key(self, device: Device) -> Hashable:
+        """What must be equal, or distinct, between devices. None for a device that lacks the attribute."""
+        value = device.attribute(self.attribute)
+        return value if self.by_value or value is None else device
 
 
 class Option(NamedTuple):
@@ -68,7 +76,9 @@ def _option(claim: DeviceClaim, request_name: str, exact: ExactRequest, cluster:
     selectors = tuple(selector.expression for selector in (*device_class.spec.selectors, *exact.selectors))
     names = {request_name, f"{request_name}/{exact.name}"}
     constraints = tuple(
-        Constraint(position, each.match_attribute or each.distinct_attribute, bool(each.distinct_attribute))
+        Constraint(position, each.distinct_attribute, distinct=True, by_value=cluster.minor_version >= 35)
+        if each.distinct_attribute
+        else Constraint(position, each.match_attribute, distinct=False, by_value=True)
         for position, each in enumerate(claim.constraints)
         if not each.requests or not names.isdisjoint(each.requests)
     )

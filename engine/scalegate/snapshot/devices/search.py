@@ -109,13 +109,12 @@ class Search:
             return None
         if not all(self._is_free(offer, option) for offer in every):
             return None
-        for _, attribute, distinct in option.constraints:
-            values = {offer.device.attribute(attribute) for offer in every}
-            if None in values or len(values) != (len(every) if distinct else 1):
+        for constraint in option.constraints:
+            values = {constraint.key(offer.device) for offer in every}
+            if None in values or len(values) != (len(every) if constraint.distinct else 1):
                 # The scheduler gives up on the pod here, whatever other nodes would do.
-                raise UndecidedError(
-                    "ConstraintOnAll", f"a request asks for all devices, and they break its constraint on {attribute}"
-                )
+                text = f"a request asks for all devices, and they break its constraint on {constraint.attribute}"
+                raise UndecidedError("ConstraintOnAll", text)
         return [_Need(claim, option, 1, (offer,)) for offer in every]
 
     def _solve(self, needs: list[_Need]) -> list[Pick] | None:
@@ -186,9 +185,7 @@ class _Meters:
         device = offer.device
         singles: list[Hashable] = [] if device.shareable else list(self._slots(need, device))
         slot = singles[0] if singles else None
-        singles += [
-            (need.claim, each, device.attribute(each.attribute)) for each in need.option.constraints if each.distinct
-        ]
+        singles += [(need.claim, each, each.key(device)) for each in need.option.constraints if each.distinct]
         self.levels.update(dict.fromkeys(singles, 1))
         draws: Draws = tuple((meter, 1) for meter in singles)
         if device.counters:
