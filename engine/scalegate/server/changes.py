@@ -39,7 +39,9 @@ def change_of(request: Request, index: Index, custom: WorkloadKinds) -> Change:
     if request.sub_resource:
         kind = _KIND_OF.get((request.resource.group, request.resource.resource), "")
         scaled = index.get(subject(kind, request.namespace, request.name))
-        versions = [_at_scale(scaled, each) if scaled and each else None for each in versions]
+        if scaled is None or scaled.item.metadata.controller:
+            return Change([], [])
+        versions = [each and _at_scale(scaled, each) for each in versions]
     old, new = (hold(_completed(each, request), custom) if each else [] for each in versions)
     wanted = {item.subject: item for item, _ in new}
     return Change([_awake(each, wanted.get(each.item.subject)) for each in old], new)

@@ -1,0 +1,30 @@
+{{- define "scalegate.selector" -}}
+app.kubernetes.io/name: scalegate
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "scalegate.labels" -}}
+{{ include "scalegate.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "scalegate.metadata" -}}
+name: {{ .Release.Name | quote }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "scalegate.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* The kinds that are both cached and judged, as rules of RBAC and of a webhook spell them. */}}
+{{- define "scalegate.kinds" -}}
+- {apiGroups: [""], resources: [replicationcontrollers]}
+- {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets]}
+- {apiGroups: [batch], resources: [cronjobs, jobs]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers]}
+- {apiGroups: [argoproj.io], resources: [rollouts]}
+- {apiGroups: [keda.sh], resources: [scaledobjects]}
+{{- range .Values.customWorkloads }}
+- {apiGroups: [{{ .group | quote }}], resources: [{{ .resource | quote }}]}
+{{- end }}
+{{- end }}
