@@ -9,7 +9,7 @@ from scalegate.authoring.binding import conditions_of, logic_of, params_read, re
 from scalegate.authoring.encoding import Decisions, Formula, any_of
 from scalegate.authoring.outcomes import outcome_of
 from scalegate.authoring.samples import as_typed, catalog_of
-from scalegate.authoring.space import Space, holds
+from scalegate.authoring.space import Space
 from scalegate.progress import tracked
 from scalegate.rules.library import Library
 from scalegate.rules.params import Origin
@@ -75,11 +75,11 @@ def _search(
     space.require(_differ(before, was, after, now))
     for first, second in known:
         space.require(z3.Not(z3.And(was.decides[first], now.decides[second])))
-    for model in tracked(iter(space.find, None), f"Comparing {name}"):
-        first, second = (next(i for i, rule in enumerate(side.decides) if holds(model, rule)) for side in (was, now))
-        both = z3.And(was.decides[first], now.decides[second])
-        witness = space.smallest(both)
-        space.require(z3.Not(both))
+    deciding = [z3.Sum([z3.If(rule, index, 0) for index, rule in enumerate(side.decides)]) for side in (was, now)]
+    for model in tracked(space.smallest(), f"Comparing {name}"):
+        first, second = (model.eval(index, model_completion=True).as_long() for index in deciding)
+        space.require(z3.Not(z3.And(was.decides[first], now.decides[second])))
+        witness = space.examples.witness(model)
         outcomes = outcome_of(before, witness.outcome(before)), outcome_of(after, witness.outcome(after))
         reproduced = [each.rule for each in outcomes] == [before.rules[first].id, after.rules[second].id]
         difference = Difference(

@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 import z3
 
 from scalegate.authoring.binding import Constant, facts_read
-from scalegate.authoring.patterns import glob_pattern, text
 from scalegate.authoring.relations import Link, Relation, facts_related
 from scalegate.authoring.samples import least_value, plain_value
+from scalegate.authoring.texts import Numbered, Strings, glob_pattern
 from scalegate.rules.catalog import Catalog, Fact
 from scalegate.rules.cel import Expression
-from scalegate.rules.conditions import OPERATORS, AllOf, AnyOf, Comparison, Condition, Not, atoms
+from scalegate.rules.conditions import OPERATORS, AllOf, AnyOf, Atom, Comparison, Condition, Not, atoms
 from scalegate.rules.policy import Policy
 
 Formula = Any
 TRUE = z3.BoolVal(True)
-_VARIABLES = {"boolean": z3.Bool, "integer": z3.Int, "text": z3.String}
+_VARIABLES = {"boolean": z3.Bool, "integer": z3.Int}
 
 
 class Cell(NamedTuple):
@@ -43,21 +43,9 @@ class Decisions(NamedTuple):
     outputs: dict[str, Any]
 
 
-def literal(value: Any) -> Any:
-    if isinstance(value, str):
-        return text(value)
-    if isinstance(value, float):
-        return z3.RealVal(str(Fraction(repr(value))))
-    return z3.BoolVal(value) if isinstance(value, bool) else z3.IntVal(value)
-
-
 def any_of(formulas: Iterable[Formula]) -> Formula:
     parts = list(formulas)
     return parts[0] if len(parts) == 1 else z3.Or(parts)
-
-
-def _constants(value: Any) -> list[Cell]:
-    return [Cell(TRUE, literal(item), item) for item in (value if isinstance(value, tuple) else [value])]
 
 
 def is_collection(fact: Fact) -> bool:
@@ -80,12 +68,13 @@ class Encoding:
         """One for a single value, and the items of a collection."""
         self.opaque: dict[Expression, Formula] = {}
         self._formulas: dict[Condition, Formula] = {}
-        self._named: set[object] = set()
         links = [each for each in relations if isinstance(each, Link)]
         stated = [each for each in relations if not isinstance(each, Link)]
+        tests = dict.fromkeys(atom for condition in (*conditions, *stated) for atom in atoms(condition))
+        self._texts = Strings() if any(map(_looks_inside_text, (*tests, *links))) else Numbered()
         for fact in (*facts_read(conditions), *(fact for each in relations for fact in facts_related(each))):
             self._declare(fact)
-        for atom in dict.fromkeys(atom for condition in (*conditions, *stated) for atom in atoms(condition)):
+        for atom in tests:
             if isinstance(atom, Comparison) and atom.operator != "exists":
                 self._make_room(atom)
         for cells in self.cells.values():
@@ -94,6 +83,21 @@ class Encoding:
         for link in sorted(links, key=lambda link: link.how != "within"):
             self._link(link)
         self.axioms += map(self.formula, stated)
+
+    def literal(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._texts.literal(value)
+        if isinstance(value, float):
+            return z3.RealVal(str(Fraction(repr(value))))
+        return z3.BoolVal(value) if isinstance(value, bool) else z3.IntVal(value)
+
+    def value(self, model: Any, fact: Fact, cell: Cell) -> Any:
+        value = model.eval(cell.term, model_completion=True)
+        if fact.kind == "text" or is_collection(fact):
+            return self._texts.read(value)
+        if fact.kind == "boolean":
+            return z3.is_true(value)
+        return value.as_long() if fact.kind == "integer" else float(value.as_fraction())
 
     def formula(self, condition: Condition, decision: Mapping[str, Cell] | None = None) -> Formula:
         if isinstance(condition, AllOf | AnyOf):
@@ -121,21 +125,22 @@ class Encoding:
             }
         }
         notes = [self.formula(note.when, said) for note in policy.notes]
-        outputs = {name: literal(default) for name, default in policy.default_outputs.items() if default is not None}
+        outputs = {
+            name: self.literal(default) for name, default in policy.default_outputs.items() if default is not None
+        }
         for applies, rule in zip((*decides, *notes), (*policy.rules, *policy.notes), strict=True):
             for name, value in rule.outputs.items():
-                outputs[name] = z3.If(applies, literal(value), outputs[name])
+                outputs[name] = z3.If(applies, self.literal(value), outputs[name])
         return Decisions(matches, decides, notes, outputs)
 
-    def is_named(self, value: str) -> bool:
-        """Whether some condition has this very text, so that the solver didn't make it up."""
-        return value in self._named
+    def _constants(self, value: Any) -> list[Cell]:
+        return [Cell(TRUE, self.literal(item), item) for item in (value if isinstance(value, tuple) else [value])]
 
     def _chosen(self, decides: Sequence[Formula], values: Sequence[str | None]) -> Cell:
-        term = text("")
+        term = self.literal("")
         for applies, value in zip(decides, values, strict=True):
-            term = z3.If(applies, text(value), term) if value else term
-        return Cell(term != text(""), term)
+            term = z3.If(applies, self.literal(value), term) if value else term
+        return Cell(term != self.literal(""), term)
 
     def _declare(self, fact: Fact) -> None:
         if fact in self.cells or fact.group == "decision":
@@ -145,7 +150,8 @@ class Encoding:
             for item in plain_value(fact, self._catalog.vocabulary, self._params):
                 self._add_item(fact, item)
             return
-        term = _VARIABLES.get(fact.kind, z3.Real)(ascii(fact.name))
+        variable = self._texts.variable if fact.kind == "text" else _VARIABLES.get(fact.kind, z3.Real)
+        term = variable(ascii(fact.name))
         if fact.key is None:
             present = z3.Bool(f"has {fact.name}") if fact.optional else TRUE
         else:
@@ -154,31 +160,29 @@ class Encoding:
             present = self._add_item(whole, fact.key)
         self.cells[fact] = [Cell(present, term)]
         if fact.choices:
-            self.axioms.append(any_of(term == text(choice) for choice in fact.choices))
+            self.axioms.append(any_of(term == self.literal(choice) for choice in fact.choices))
         if (least := least_value(fact, self._catalog.vocabulary)) is not None:
             self.axioms.append(term >= least)
 
     def _make_room(self, atom: Comparison) -> None:
-        if atom.operator in ("eq", "in"):
-            self._named.update(atom.operand if isinstance(atom.operand, tuple) else [atom.operand])
         if isinstance(atom.operand, Fact) and is_collection(atom.operand):
             self._add_slot(atom.operand)
         if is_collection(atom.fact) and not isinstance(atom.fact, Constant):
             if atom.operator == "glob" or isinstance(atom.operand, Fact):
                 self._add_slot(atom.fact)
             else:
-                for cell in _constants(atom.operand):
+                for cell in self._constants(atom.operand):
                     self._add_item(atom.fact, cell.known)
 
     def _add_slot(self, fact: Fact) -> None:
         name = f"{fact.name}[{len(self.cells[fact])}]"
-        self.cells[fact].append(Cell(z3.Bool(f"has {name}"), z3.String(name)))
-        self.axioms.append(z3.String(name) != text(""))
+        self.cells[fact].append(Cell(z3.Bool(f"has {name}"), self._texts.variable(name)))
+        self.axioms.append(self._texts.variable(name) != self.literal(""))
 
     def _add_item(self, fact: Fact, item: str) -> Formula:
         present = z3.Bool(f"has {fact.name}[{item!a}]")
         if all(cell.known != item for cell in self.cells[fact]):
-            self.cells[fact].append(Cell(present, text(item), item))
+            self.cells[fact].append(Cell(present, self.literal(item), item))
         return present
 
     def _link(self, link: Link) -> None:
@@ -198,15 +202,17 @@ class Encoding:
             case "sum":
                 self.axioms.append(first[0].term + second[0].term == rest[0][0].term)
             case "namespaced":
-                self.axioms.append(z3.Contains(first[0].term, z3.Concat(text("/"), second[0].term, text("/"))))
+                self.axioms.append(
+                    z3.Contains(first[0].term, z3.Concat(self.literal("/"), second[0].term, self.literal("/")))
+                )
 
     def _comparison(self, atom: Comparison, decision: Mapping[str, Cell]) -> Formula:
         def cells_of(side: Any) -> list[Cell]:
             if isinstance(side, Constant):
-                return _constants(side.value)
+                return self._constants(side.value)
             if isinstance(side, Fact):
                 return [decision[side.attribute]] if side.group == "decision" else self.cells[side]
-            return _constants(side)
+            return self._constants(side)
 
         if atom.operator == "exists":
             return any_of(cell.present for cell in cells_of(atom.fact))
@@ -218,6 +224,12 @@ class Encoding:
             for right in cells_of(atom.operand)
             if left.known is None or right.known is None or OPERATORS[operator](left.known, right.known)
         )
+
+
+def _looks_inside_text(test: Atom | Link) -> bool:
+    if isinstance(test, Comparison):
+        return test.operator == "glob" or (test.operator == "contains" and test.fact.kind == "text")
+    return isinstance(test, Link) and test.how == "namespaced"
 
 
 _matches_glob = z3.Function("glob", z3.StringSort(), z3.StringSort(), z3.BoolSort())

@@ -60,7 +60,7 @@ class _Prover:
         if index >= len(rules) or self._space.find(matches[index]) is None:
             return dead
         earlier = self._space.needed(matches[index], [z3.Not(match) for match in matches[:index]])
-        witness = self._space.smallest(matches[index])
+        witness = self._space.examples.witness(next(self._space.smallest(matches[index])))
         return dead.model_copy(
             update={
                 "kind": "shadowed",

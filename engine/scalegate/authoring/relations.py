@@ -38,7 +38,7 @@ def relations_of(catalog: Catalog, params: Mapping[str, Any]) -> Iterator[Relati
 
 
 def usual_conditions(catalog: Catalog) -> list[Condition]:
-    return [read_when(entry, catalog) for entry in entries("usually") if catalog.facts.keys() >= set(_names(entry))]
+    return [_implication(entry, catalog) for entry in entries("usually") if catalog.facts.keys() >= set(_names(entry))]
 
 
 @cache
@@ -58,9 +58,13 @@ def _names(typed: Any) -> Iterator[str]:
             yield from _names(typed[each])
 
 
+def _implication(entry: Map, catalog: Catalog) -> Condition:
+    return AnyOf((Not(read_when(entry["if"], catalog)), read_when(entry["then"], catalog)))
+
+
 def _read(entry: Map, catalog: Catalog) -> Relation:
     if "if" in entry:
-        return AnyOf((Not(read_when(entry["if"], catalog)), read_when(entry["then"], catalog)))
+        return _implication(entry, catalog)
     ((how, parts),) = entry.items()
     if how == "same":
         conditions = tuple(read_when(part, catalog) for part in parts)

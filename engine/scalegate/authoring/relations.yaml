@@ -8,16 +8,24 @@
 
 # Not always so, but an example that can be so reads more naturally.
 usually:
-  - pod.controllerKind: ReplicaSet
-  - pod.controllerKind: {in: [StatefulSet, DaemonSet, Job, CloneSet]}
-  - {pod.controllerKind: {in: [ReplicaSet, StatefulSet, DaemonSet]}, controller.group: apps}
-  - {pod.controllerKind: Job, controller.group: batch}
-  - {pod.controllerKind: CloneSet, controller.group: apps.kruise.io}
-  - {pod.controllerKind: ReplicationController, controller.group: ""}
-  - {disruption.doNotDisrupt: 4h, disruption.protectedFor: 4h}
-  - nodePool.consolidateAfter: 0s
-  - nodePool.consolidationPolicy: WhenEmptyOrUnderutilized
-  - {group.name: example, nodePool.name: example}
+  - if: {pod.controllerKind: {exists: true}}
+    then: {pod.controllerKind: {in: [ReplicaSet, DaemonSet]}}
+  - if: {pod.controllerKind: {exists: true}}
+    then: {pod.controllerKind: {in: [ReplicaSet, StatefulSet, DaemonSet, Job, ReplicationController, CloneSet]}}
+  - if: {pod.controllerKind: {in: [ReplicaSet, StatefulSet, DaemonSet]}}
+    then: {controller.group: apps}
+  - if: {pod.controllerKind: Job}
+    then: {controller.group: batch}
+  - if: {pod.controllerKind: ReplicationController}
+    then: {controller.group: ""}
+  - if: {pod.controllerKind: CloneSet}
+    then: {controller.group: apps.kruise.io}
+  - if: {disruption.protectedFor: {exists: true}}
+    then: {disruption.doNotDisrupt: 4h, disruption.protectedFor: 4h}
+  - if: {nodePool.exists: true}
+    then:
+      nodePool.consolidateAfter: {in: [0s, Never]}
+      nodePool.consolidationPolicy: {in: [WhenEmpty, WhenEmptyOrUnderutilized]}
 
 relations:
   - equal: [pod.namespace, namespace.name]

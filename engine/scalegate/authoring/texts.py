@@ -17,8 +17,34 @@ def text(value: str) -> Any:
     return z3.StringVal(value.replace("\\", "\\u{5c}"))
 
 
-def text_of(value: Any) -> str:
-    return re.sub(r"\\u\{([0-9a-fA-F]+)\}", lambda match: chr(int(match[1], 16)), value.as_string())
+class Strings:
+    """Text as z3's strings, which globs and substrings need."""
+
+    def literal(self, value: str) -> Any:
+        return text(value)
+
+    def variable(self, name: str) -> Any:
+        return z3.String(name)
+
+    def read(self, value: Any) -> str:
+        return re.sub(r"\\u\{([0-9a-fA-F]+)\}", lambda match: chr(int(match[1], 16)), value.as_string())
+
+
+class Numbered(Strings):
+    """Text as numbers. That is exact where it is only ever tested for equality, and several times as fast."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def literal(self, value: str) -> Any:
+        return z3.IntVal(self._numbers.setdefault(value, len(self._numbers)))
+
+    def variable(self, name: str) -> Any:
+        return z3.Int(name)
+
+    def read(self, value: Any) -> str:
+        number = value.as_long()
+        return list(self._numbers)[number] if 0 <= number < len(self._numbers) else f"other-{number}"
 
 
 @cache
