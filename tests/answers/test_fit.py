@@ -1,0 +1,132 @@
+import pytest
+
+from scalegate import InputError
+from scalegate.api.fit import fit
+from tests.builders import (
+    HOST,
+    NOW,
+    ZONE,
+    claim_template,
+    gpu_class,
+    gpu_slice,
+    node,
+    node_group,
+    obj,
+    pod,
+    pod_template,
+    provisioning_request,
+    slice_spec,
+    uses_template,
+    workload,
+)
+
+NODES = [node("a"), node("b")]
+SELF = {"matchLabels": {"app": "w"}}
+
+
+def fitted(manifests, cluster=NODES, **options):
+    return fit(manifests, cluster, now=NOW, **options).workloads
+
+
+def needs(found):
+    return {each.group: (each.holds, each.new_nodes, each.helps) for each in found.groups}
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "Job", "StatefulSet"])
+def test_how_many_fit_where_and_what_limits_the_rest(kind):
+    (found,) = fitted([workload(kind, "w", 9, cpu="1500m")])
+    assert (found.wanted, found.fit, found.nodes) == (9, 4, {"a": 2, "b": 2})
+    assert [(each.text, each.nodes) for each in found.limits] == [("short of cpu", 2)]
+    assert needs(found) == {"general": (5, 3, True)}
+
+
+def test_the_exit_code_says_whether_all_fit(cli, write):
+    cluster = write("cluster.yaml", NODES)
+    assert cli("fit", write("one.yaml", [pod("p", owner=None)]), "--cluster", cluster).code == 0
+    short = cli("fit", write("many.yaml", [workload("Job", "w", 3, cpu="3")]), "--cluster", cluster, "-n", "x")
+    assert short.code == 1
+    assert "2 of 3 fit now" in short.out
+    assert "1 more node (like a) would hold it." in short.out
+
+
+def test_gpu_workers_with_their_claim_template_and_a_group_at_zero():
+    template = {"allocatable": {"cpu": "8"}, "slices": [slice_spec("pool", 8)]}
+    cluster = [*NODES, gpu_class(), gpu_slice("a", 4), node_group("big", template=template, maxSize=7)]
+    (found,) = fitted([workload("Job", "w", 64, resourceClaims=uses_template("one")), claim_template("one")], cluster)
+    assert found.fit == 4
+    assert needs(found) == {"general": (60, 15, True), "big": (60, 8, False)}
+    assert found.groups[1].why_not == ["the group can grow by only 7, to its maximum size of 7"]
+
+
+def test_new_nodes_run_the_daemon_sets_first():
+    cluster = [node_group("g", template={"allocatable": {"cpu": "4"}}), workload("DaemonSet", "agent", cpu="2")]
+    assert needs(fitted([workload("Job", "w", 4, cpu="1")], cluster)[0]) == {"g": (4, 2, True)}
+
+
+def test_workloads_share_the_room_whatever_their_order():
+    manifests = [workload("Deployment", name, 2, cpu="3") for name in ("one", "two")]
+    assert [(each.fit, each.alone) for each in fitted(manifests)] == [(2, 2), (0, 2)]
+    assert fitted(manifests) == fitted(manifests[::-1])
+
+
+def test_a_workload_that_runs_already_replaces_its_pods():
+    (found,) = fitted(
+        [workload("StatefulSet", "w", 2, cpu="3")], [*NODES, pod("w-0", "a", cpu="3", owner="StatefulSet/w")]
+    )
+    assert (found.fit, found.replaces) == (2, 1)
+
+
+def test_a_booking_holds_room_against_a_request_and_not_against_a_job():
+    cluster = [*NODES, pod_template("t", cpu="3"), provisioning_request("earlier", [("t", 1)])]
+    assert fitted([workload("Job", "w", 2, cpu="3")], cluster)[0].fit == 2
+    found = fitted([provisioning_request("r", [("t", 2), ("small", 3)]), pod_template("small")], cluster)
+    assert [(each.pod_set, each.fit) for each in found] == [("t", 1), ("small", 3)]
+
+
+@pytest.mark.parametrize(("key", "expected"), [(HOST, (3, 3, True)), (ZONE, (0, 0, False))])
+def test_anti_affinity_limits_what_new_nodes_hold(key, expected):
+    apart = {"requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": key, "labelSelector": SELF}]}
+    (found,) = fitted([workload("Job", "w", 4, affinity={"podAntiAffinity": apart})], [node("a", labels={ZONE: "x"})])
+    assert needs(found) == {"general": expected}
+
+
+@pytest.mark.parametrize(("second_group", "expected"), [("general", (32, 8, True)), ("other", (1, 1, False))])
+def test_a_spread_over_zones_needs_new_nodes_in_each(second_group, expected):
+    spread = [{"maxSkew": 1, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": SELF}]
+    cluster = [node("a", labels={ZONE: "x"}), node("b", group=second_group, labels={ZONE: "y"})]
+    (found,) = fitted([workload("Job", "w", 40, cpu="1", topologySpreadConstraints=spread)], cluster)
+    assert (found.fit, needs(found)["general"]) == (8, expected)
+
+
+@pytest.mark.parametrize(("mode", "nodes"), [("WaitForFirstConsumer", {"b": 2}), ("Immediate", {"a": 2})])
+def test_a_stateful_sets_new_volumes(mode, nodes):
+    only_y = [{"matchLabelExpressions": [{"key": ZONE, "values": ["y"]}]}]
+    disks = obj("storage.k8s.io/v1", "StorageClass", "disks", provisioner="csi", volumeBindingMode=mode)
+    cluster = [node("a", labels={ZONE: "x"}), node("b", labels={ZONE: "y"}), {**disks, "allowedTopologies": only_y}]
+    cluster.append({"apiVersion": "v1", "kind": "PersistentVolumeClaimList", "items": []})
+    stateful = workload("StatefulSet", "w", 2)
+    stateful["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": {"storageClassName": "disks"}}]
+    (found,) = fitted([stateful], cluster)
+    assert found.nodes == nodes
+    assert ("where the new volume data will be" in found.unchecked) == (mode == "Immediate")
+
+
+def test_claims_on_a_cluster_without_device_objects_are_undecided():
+    (found,) = fitted([workload("Job", "w", resourceClaims=uses_template("one"))])
+    assert found.fit == 0
+    assert "no device objects" in found.undecided
+
+
+@pytest.mark.parametrize(
+    ("manifests", "cluster", "said"),
+    [
+        ([node("x")], NODES, "hold no Deployment"),
+        ([workload("Job", "w")], [pod("p")], "holds no nodes"),
+        ([workload("Job", "w", 150_001)], NODES, "limit of 150,000"),
+        ([workload("Job", "w", cpu="lots")], NODES, "'lots' is not a quantity"),
+        ([provisioning_request("r", [("t", 1)])], NODES, "needs the PodTemplate t"),
+    ],
+)
+def test_bad_input_is_named(manifests, cluster, said):
+    with pytest.raises(InputError, match=said):
+        fitted(manifests, cluster)
