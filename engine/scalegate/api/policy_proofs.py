@@ -36,7 +36,7 @@ def lint_policies(paths: Paths = (), **settings: Any) -> LintReport:
 
     project = project_of(paths, **settings)
     own = PolicyFiles(project.policies).own_profiles
-    libraries = {None: project.library(), **{name: project.library([name]) for name in own}}
+    libraries = {name: project.library([name] if name else None) for name in (None, *own)}
     dead = list(lint_libraries(libraries))
     rules = {
         (rule.id, rule.source): rule

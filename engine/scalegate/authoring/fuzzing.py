@@ -1,5 +1,6 @@
 """Tries invariants on generated clusters, and shrinks the first cluster that breaks one."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -64,6 +65,7 @@ def fuzz(
         while not search.violation:
             with suppress(NoSuchExample):
                 find(strategy, search.breaks, settings=_SETTINGS, random=Random(seeds.random()))
+    search.prune()
     results = [(each.id, each.about, each.source) for each in invariants]
     results += ((name, audit.__doc__ or "", "built-in") for name, audit in AUDITS.items())
     return FuzzReport(
@@ -116,10 +118,18 @@ class _Search:
             self.checked.update(name for name, _ in found)
         for name, message in found:
             if message and name == (self.violation.invariant if self.violation else name):
-                # What hypothesis tries is always simpler than the last example that failed.
-                self.violation = Violation(invariant=name, message=message, objects=objects)
+                if not self.violation or len(objects) <= len(self.violation.objects):
+                    self.violation = Violation(invariant=name, message=message, objects=objects)
                 return True
         return False
+
+    def prune(self) -> None:
+        """Hypothesis may stop short, so each object that no other one names is left out if it isn't needed."""
+        for item in self.violation.objects[::-1] if self.violation else ():
+            rest = [other for other in self.violation.objects if other != item] if self.violation else []
+            if rest and json.dumps(item["metadata"]["name"]) not in json.dumps(rest):
+                self._steps = 0
+                self.breaks(rest)
 
     def _findings(self, objects: list[Object]) -> Iterator[tuple[str, str | None]]:
         found: list[tuple[str, str | None]] = []

@@ -46,7 +46,7 @@ def run_cases(cases: Sequence[Case], judge: Judge, own: Iterable[Library], files
             causes = [" ".join(filter(None, [p.place and f"{p.place}:", p.cause + ".", p.hint])) for p in found]
             result.outcome, result.problems = "error", causes or [str(error)]
         else:
-            result.decided_by = seen.rule and RuleRef(id=seen.rule.id, source=seen.rule.source)
+            result.decided_by = RuleRef(id=seen.rule.id, source=seen.rule.source) if seen.rule else None
             if wrong := list(_mismatches(case, seen)):
                 result.outcome, result.problems, result.facts = "failure", wrong, seen.facts
             else:

@@ -5,7 +5,7 @@ from typing import TextIO
 
 from scalegate.reports.listings import flow
 from scalegate.reports.notices import write_left_out
-from scalegate.reports.terminal import Terminal, counted, some_of
+from scalegate.reports.terminal import Style, Terminal, counted, some_of
 from scalegate_schemas.proofs import DeadRule, Difference, DiffReport, Example, LintReport, Said, SubjectChange
 
 _MOST_ENTRIES = 30
@@ -44,9 +44,9 @@ def _why(dead: DeadRule) -> str:
 
 def _example(example: Example) -> str:
     settings = " ".join(f"--set {name}={flow(value)}" for name, value in example.params.items())
-    assumed = [f"`{text}` is {flow(holds)}" for text, holds in example.cel.items()]
+    assumed = " and ".join(f"`{text}` is {flow(holds)}" for text, holds in example.cel.items())
     parts = [flow(example.facts) if example.facts else "a plain subject", settings and f"with {settings}"]
-    return " ".join(filter(None, [*parts, assumed and f"if {' and '.join(assumed)}"]))  # type: ignore[arg-type]
+    return " ".join(filter(None, [*parts, assumed and f"if {assumed}"]))
 
 
 def write_diff(report: DiffReport, out: TextIO, everything: bool = False) -> None:
@@ -79,9 +79,9 @@ def _write_change(terminal: Terminal, old: Said, new: Said) -> None:
         outputs = [f"{name}={flow(value)}" for name, value in said.outputs.items() if other.outputs[name] != value]
         return " ".join(filter(None, [said.verdict, said.reason, *outputs]))
 
-    style = "warn" if old.verdict != new.verdict else "plain"
+    style: Style = "warn" if old.verdict != new.verdict else "plain"
     rules = f"  rule {old.rule}" + (f" -> {new.rule}" if old.rule != new.rule else "")
-    terminal.line((f"{words(old, new)} -> {words(new, old)}", style), (rules, "dim"), indent=2)  # type: ignore[arg-type]
+    terminal.line((f"{words(old, new)} -> {words(new, old)}", style), (rules, "dim"), indent=2)
 
 
 def _write_the_rest(terminal: Terminal, report: DiffReport) -> None:

@@ -17,7 +17,7 @@ from scalegate_schemas.policy import OverlayFile, ParamSpec, PolicyFile
 
 T = TypeVar("T")
 
-OTHER_KINDS = ("Baseline", "Config", "Exceptions", "Injector", "Invariants", "PolicyTest", "WorkloadKind")
+OTHER_KINDS = ("Baseline", "Config", "Exceptions", "Injector", "Invariants", "PolicyTest", "Prices", "WorkloadKind")
 """Kinds that may lie beside policies, and that are read elsewhere."""
 
 
