@@ -203,6 +203,11 @@ notes: # every one that matches applies
     warn: The autoscaler last wrote its status {cluster.statusAge} ago. It does so every few seconds while it runs.
     fix: Check that it is running. If the dump is that old, give its time with --now.
 
+  - id: group-not-in-status
+    when: {group.inStatus: false, nodePool.name: {exists: false}}
+    warn: The autoscaler's status doesn't list the group {group.name}, so it probably removes none of its nodes.
+    fix: Turn on autoscaling for {group.name}, or check the tags by which the autoscaler discovers groups.
+
   - id: unneeded-and-drain-fails
     when: {node.failedDrains: {gt: 0}, node.unneededFor: {exists: true}}
     warn: >-

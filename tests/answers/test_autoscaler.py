@@ -146,6 +146,11 @@ def test_a_group_that_fits_no_node_is_reported():
     assert "group-not-matched" in codes(evaluate([node("a"), status(limits("something-else", 1))]))
 
 
+def test_a_group_that_the_autoscaler_doesnt_know_is_reported():
+    report = evaluate([node("a"), node("b", group="manual"), status(limits("general", 0))])
+    assert [each.subject for each in report.warnings if each.code == "group-not-in-status"] == ["Node/b"]
+
+
 @pytest.mark.parametrize("text", ["", "just words", "a: [", "nodeGroups: [{health: {minSize: many}}]", "time: soon"])
 def test_a_status_that_cant_be_read_is_a_warning(text):
     assert "status-unreadable" in codes(evaluate([node("a"), config_map(text)]))

@@ -111,6 +111,10 @@ def test_every_blocker_of_a_node_is_given_with_a_fix_for_them_all():
     assert kinds == ["annotate", "relax-budget", "remove-annotation", "remove-annotation"]
 
 
+def test_one_cause_is_given_once():
+    assert [each.rule for each in explained("p", [pod("p", on="n", owner=None)]).blockers] == ["no-controller"]
+
+
 def test_every_pod_with_nowhere_to_go_is_named():
     pods = [pod(name, on="n", nodeSelector={ZONE: "a"}) for name in "ab"]
     answer = explained("node/n", [node("n"), node("m"), *pods])

@@ -69,6 +69,12 @@ def test_workloads_share_the_room_whatever_their_order():
     assert fitted(manifests) == fitted(manifests[::-1])
 
 
+def test_two_workloads_of_one_name_share_no_device():
+    manifests = [workload(kind, "w", 2, resourceClaims=uses_template("one")) for kind in ("Deployment", "Job")]
+    found = fitted([*manifests, claim_template("one")], [node("a"), gpu_class(), gpu_slice("a", 3)])
+    assert [each.fit for each in found] == [2, 1]
+
+
 def test_a_workload_that_runs_already_replaces_its_pods():
     (found,) = fitted(
         [workload("StatefulSet", "w", 2, cpu="3")], [*NODES, pod("w-0", "a", cpu="3", owner="StatefulSet/w")]
@@ -90,11 +96,14 @@ def test_anti_affinity_limits_what_new_nodes_hold(key, expected):
     assert needs(found) == {"general": expected}
 
 
-@pytest.mark.parametrize(("second_group", "expected"), [("general", (32, 8, True)), ("other", (1, 1, False))])
-def test_a_spread_over_zones_needs_new_nodes_in_each(second_group, expected):
+@pytest.mark.parametrize(
+    ("second_group", "replicas", "expected"),
+    [("general", 40, (32, 8, True)), ("general", 4000, (3992, 998, True)), ("other", 40, (1, 1, False))],
+)
+def test_a_spread_over_zones_needs_new_nodes_in_each(second_group, replicas, expected):
     spread = [{"maxSkew": 1, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": SELF}]
     cluster = [node("a", labels={ZONE: "x"}), node("b", group=second_group, labels={ZONE: "y"})]
-    (found,) = fitted([workload("Job", "w", 40, cpu="1", topologySpreadConstraints=spread)], cluster)
+    (found,) = fitted([workload("Job", "w", replicas, cpu="1", topologySpreadConstraints=spread)], cluster)
     assert (found.fit, needs(found)["general"]) == (8, expected)
 
 

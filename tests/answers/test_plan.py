@@ -13,10 +13,12 @@ from tests.builders import (
     gpu_slice,
     node,
     node_group,
+    obj,
     owned_by,
     pod,
     pod_template,
     provisioning_request,
+    taint,
     uses,
     workload,
 )
@@ -73,6 +75,23 @@ def test_a_group_shrinks_no_further_than_its_minimum():
     assert fixes(answer) == [(["Lower the minimum size of general to 0"], ["b", "c"])]
 
 
+def test_a_node_that_is_being_deleted_takes_no_pods_and_counts_as_gone():
+    leaving = node("z", taints=[taint("ToBeDeletedByClusterAutoscaler", str(int(NOW.timestamp())))])
+    assert gone(planned([leaving, *one_pod_each("a", tolerations=[{"operator": "Exists"}])])) == []
+    assert gone(planned([leaving, node("a"), node("b"), node_group("general", minSize=1)])) == ["a"]
+
+
+def test_karpenters_budgets_are_spent_once_and_its_annotation_is_a_fix():
+    pool = obj("karpenter.sh/v1", "NodePool", "pool", spec={"disruption": {"budgets": [{"nodes": "2"}]}})
+    nodes = [node(name, group=None, labels={"karpenter.sh/nodepool": "pool"}) for name in "abcd"]
+    held = pod("p", on="d", annotations={"karpenter.sh/do-not-disrupt": "true"})
+    answer = planned([SPARE, pool, *nodes, held], profiles="karpenter")
+    assert (gone(answer), stays(answer)["c"]) == (["a", "b"], "NodePoolBudgetExhausted")
+    assert [(change.kind, change.key) for change in answer.fixes[0].changes] == [
+        ("remove-annotation", "karpenter.sh/do-not-disrupt")
+    ]
+
+
 def test_pending_pods_land_first_each_on_what_the_last_left():
     starting = node("c", ready="False", created=ago(minutes=1))
     answer = planned([node("a"), node("b"), starting, *(pod(name, cpu="3") for name in "pqrs")])
@@ -89,6 +108,12 @@ def test_pending_pods_land_first_each_on_what_the_last_left():
 def test_a_booking_does_not_stop_a_pending_pod():
     booking = [pod_template("t", cpu="3"), provisioning_request("r", [("t", 1)])]
     assert planned([node("a"), pod("p", cpu="3"), *booking]).landings[0].to == "a"
+
+
+def test_releasing_a_booking_is_a_fix_when_it_takes_the_room_that_pods_need():
+    booking = [pod_template("t", cpu="3"), provisioning_request("r", [("t", 1)])]
+    answer = planned([node("a", group=None), *one_pod_each("b", cpu="2"), *booking])
+    assert fixes(answer) == [(["Delete ProvisioningRequest/default/r, or let its booking expire"], ["b"])]
 
 
 def test_a_move_names_the_devices_that_it_takes():

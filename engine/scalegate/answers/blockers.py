@@ -60,8 +60,8 @@ class Blockers:
             exhaustion_told |= on_exhaustion
 
     def _rules_against(self, policy: str, facts: Facts, passing: tuple[str, ...]) -> list[Rule]:
-        """Those that match, down to the first that would let the subject go."""
-        against = []
+        """Those that match, down to the first that would let the subject go. Of several for one reason, the first."""
+        against: dict[str, Rule] = {}
         for rule in self._run.library.policies[policy].rules:
             # Rule by rule, so that a fact that can't be known hides no later blocker.
             with suppress(*UNKNOWABLE):
@@ -69,8 +69,8 @@ class Blockers:
                     if rule.verdict in passing:
                         break
                     rule.message.render(facts)
-                    against.append(rule)
-        return against
+                    against.setdefault(rule.reason or rule.id, rule)
+        return list(against.values())
 
     def _other_unplaced(self, candidate: Candidate) -> list[str]:
         """The trial stops at the first pod that has nowhere to go. This one goes on."""

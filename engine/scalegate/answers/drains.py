@@ -9,12 +9,14 @@ from scalegate.answers.scenario import Edit, Scenario
 from scalegate.decisions.run import Derivers
 from scalegate.decisions.scale_down import Candidate
 from scalegate.facts.groups import Group
+from scalegate.facts.karpenter import node_pool_facts
 from scalegate.facts.moves import Moves
 from scalegate.progress import tracked
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate.snapshot.scheduler import Placement
 from scalegate_schemas.answers.plan import Move, Removal, Stay
+from scalegate_schemas.facts.karpenter import NodePoolFacts
 from scalegate_schemas.facts.nodes import GroupFacts, MoveFacts
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
@@ -60,6 +62,7 @@ class Round:
         self._open = self._run.ready_nodes() & ~self._table.named(commitments.leaving)
         self._staying: Mask = self._table.everywhere
         self._last_resorts: list[Mask] = []
+        self._gone_from_pool: Counter[str | None] = Counter()
 
     def remove(self, nodes: Iterable[Node], doing: str = "Planning") -> None:
         hopeful: list[Candidate] = []
@@ -67,11 +70,15 @@ class Round:
         for node in tracked(nodes, doing):
             candidate = self.with_room_assumed(self.scenario.node(node))
             decision = self.scenario.judge_node(candidate).decision
-            if decision.verdict != "remove":
-                self._keep_for(node, decision)
-                blocked += [node.name] if decision.reason in ("BlockedByPod", "DrainWouldFail") else []
-            else:
+            if decision.verdict == "remove":
                 hopeful.append(candidate)
+                continue
+            self._keep_for(node, decision)
+            if decision.reason in ("BlockedByPod", "DrainWouldFail"):
+                blocked.append(node.name)
+            elif decision.reason == "CurrentlyBeingDeleted":
+                self.commitments.let_go(node.name, self._run.world.groups.of(node))
+        self._open = self._open & ~self._table.named(self.commitments.leaving)
         hopeful.sort(key=self._promise)
         self._rank_destinations([each.node.name for each in hopeful], blocked)
         for candidate in tracked(hopeful, doing):
@@ -89,6 +96,14 @@ class Round:
             return facts
         size = max(facts.size - self.commitments.shrunk[group], 0)
         return facts.model_copy(update={"size": size, "min_size": 0 if lowered else facts.min_size})
+
+    def pool_facts(self, node: Node) -> NodePoolFacts:
+        """A Karpenter NodePool's budgets are spent once too."""
+        facts = node_pool_facts(self._run.world, node)
+        if not (gone := self._gone_from_pool[facts.name]):
+            return facts
+        allowed = {name: getattr(facts, name) for name in ("empty_allowed", "underutilized_allowed")}
+        return facts.model_copy(update={name: count and max(count - gone, 0) for name, count in allowed.items()})
 
     def _promise(self, candidate: Candidate) -> tuple[bool, bool, int, str]:
         """Empty nodes first, then those with devices, which cost the most, then those with the least to move."""
@@ -166,6 +181,7 @@ class Round:
         receivers = {each.node for each in placements}
         self.commitments.receivers |= receivers
         self.commitments.let_go(node.name, group)
+        self._gone_from_pool[node_pool_facts(self._run.world, node).name] += 1
         self._staying = self._staying | self._table.named(receivers)
         moves = [
             Move(pod=each.pod.subject, to=each.node, devices=devices_of(each), booking=self._booked.get(id(each.pod)))
@@ -196,7 +212,7 @@ class _Planned(Candidate):
 
     @property
     def derivers(self) -> Derivers:
-        return {**super().derivers, "group": self._within.group_facts}
+        return {**super().derivers, "group": self._within.group_facts, "nodePool": self._within.pool_facts}
 
     def try_moves(self) -> MoveFacts:
         return self._trial(self)

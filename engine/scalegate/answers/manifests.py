@@ -84,7 +84,7 @@ class Manifests:
                 name = pod_set.pod_template_ref.name
                 if not (stored := self.cluster.get(PodTemplate, name, request.namespace)):
                     raise problem(f"{request.subject} needs the PodTemplate {name}, which is not in the input")
-                names = [f"{request.name}-{index}-{number}" for number in range(pod_set.count)]
+                names = [f"{request.name}.request-{index}-{number}" for number in range(pod_set.count)]
                 made = self._replicas(request, stored.template, names)
                 made.pod_set = name
                 yield made
@@ -112,7 +112,9 @@ class Manifests:
         count = (current if current and item.spec.replicas is None and current.spec.replicas else item).replicas
         if count > MOST_REPLICAS:
             raise problem(f"{item.subject} has {count:,} replicas, more than the limit of {MOST_REPLICAS:,}")
-        made = self._replicas(item, template, [f"{item.name}-{number}" for number in range(count)])
+        # Claims are named after their pods, so two workloads of one name must not make the same pods.
+        stem = item.name if item.kind == "StatefulSet" else f"{item.name}.{item.kind.lower()}"
+        made = self._replicas(item, template, [f"{stem}-{number}" for number in range(count)])
         if item.spec.volume_claim_templates:
             made.pods = [self._with_own_claims(pod, item, made.unchecked) for pod in made.pods]
         return made

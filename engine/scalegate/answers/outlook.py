@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 
 from scalegate.decisions.run import Run
-from scalegate.facts.groups import Group
+from scalegate.facts.groups import ZONE, Group
 from scalegate.facts.new_nodes import HOSTNAME, Blueprint, add_nodes, blueprints_of
 from scalegate.progress import tracked
 from scalegate.snapshot.attachments import claimed_volumes
@@ -16,6 +16,7 @@ from scalegate_schemas.objects.pods import Pod
 
 _MOST_NEW_NODES = 5000
 _GROWTH = 8
+_STEADY_BATCH = 50
 
 
 def outlooks(run: Run, pods: Sequence[Pod]) -> list[GroupOutlook]:
@@ -50,7 +51,7 @@ def _outlook(run: Run, group: Group, pods: Sequence[Pod]) -> GroupOutlook:
 def _grow(run: Run, blueprints: Sequence[Blueprint], pods: Sequence[Pod], outlook: GroupOutlook) -> None:
     """Adds nodes in growing batches, as each batch rebuilds the node table, until all fit or a batch takes none."""
     snapshot, scheduler = run.world.snapshot, run.world.scheduler
-    alone = _is_independent(run, pods[0])
+    alone = _is_independent(run, pods[0])  # then one trial stands for all
     added: list[str] = []
     taken: Counter[str] = Counter()
     batch = len(blueprints)
@@ -70,6 +71,9 @@ def _grow(run: Run, blueprints: Sequence[Blueprint], pods: Sequence[Pod], outloo
             return
         if alone and outlook.holds < len(pods):
             outlook.holds, outlook.new_nodes = len(pods), -(-len(pods) // max(taken.values()))
+        elif len(fresh) >= _STEADY_BATCH and (per_round := _steady_rate(run, pods[0], blueprints, fresh, taken)):
+            outlook.new_nodes += -(-(len(pods) - outlook.holds) // per_round) * len(blueprints)
+            outlook.holds = len(pods)
         if len(added) >= _MOST_NEW_NODES and outlook.holds < len(pods):
             outlook.why_not = [f"no more than {_MOST_NEW_NODES:,} new nodes are tried"]
             return
@@ -77,9 +81,19 @@ def _grow(run: Run, blueprints: Sequence[Blueprint], pods: Sequence[Pod], outloo
         batch = max(min(hoped, _GROWTH * len(added), _MOST_NEW_NODES - len(added)), len(blueprints))
 
 
-def _is_independent(run: Run, pod: Pod) -> bool:
-    """What one node takes of such pods doesn't depend on any other node, so one trial stands for all."""
+def _steady_rate(run: Run, pod: Pod, blueprints: Sequence[Blueprint], fresh: list[str], taken: Counter[str]) -> int:
+    """The pods that each further round of one node per zone takes, once a spread over zones has evened out. Else 0."""
+    zones = run.world.snapshot.table.domains(ZONE)[1].keys() - {None}
+    in_every_zone = zones == {each.node.metadata.labels.get(ZONE) for each in blueprints}
+    # A zone that took pods is within the skew, so from here on all rise together, at the pace of the smallest node.
+    pace = min(max(taken[name] for name in fresh[at :: len(blueprints)]) for at in range(len(blueprints)))
+    return pace * len(zones) if in_every_zone and _is_independent(run, pod, but_for=ZONE) else 0
+
+
+def _is_independent(run: Run, pod: Pod, but_for: str | None = None) -> bool:
+    """What one node takes of such pods depends on no other node, apart from a spread over the label `but_for`."""
     spec = pod.spec
+    spreads = (each for each in spec.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule")
     shares_devices = any(claim.resource_claim_name for claim in spec.resource_claims) or (
         bool(spec.resource_claims) and not all(each.spec.node_name for each in run.cluster.all(ResourceSlice))
     )
@@ -88,5 +102,5 @@ def _is_independent(run: Run, pod: Pod) -> bool:
         or spec.affinity.near
         or any(claimed_volumes(pod))
         or any(term.topology_key != HOSTNAME for term in spec.affinity.apart or ())
-        or any(each.when_unsatisfiable == "DoNotSchedule" for each in spec.topology_spread_constraints)
+        or any(each.topology_key != but_for for each in spreads)
     )

@@ -28,12 +28,16 @@ Way = frozenset[Edit]
 
 _MOST_EDITS_FOR_A_POD = 3
 _MOST_WAYS = 24
+_ANNOTATION_FACTS = {"pod.safeToEvict": SAFE_TO_EVICT, "disruption.doNotDisrupt": "karpenter.sh/do-not-disrupt"}
 _IGNORING_DAEMON_SETS = Edit("set-flag", key="ignore-daemonsets-utilization", value="true")
 
 
 class Remedies:
-    def __init__(self, run: Run, within: Round) -> None:
-        self._run, self._within = run, within
+    """For the nodes that `done` has left, once the budgets that it spent have recovered."""
+
+    def __init__(self, run: Run, done: Round) -> None:
+        self._run, self._done = run, done
+        self._within = Round(done.scenario, done.commitments.once_budgets_recover())
         self._scenario = cache(lambda edits: Scenario(run, edits))
         self._ways_by_likeness: dict[Hashable, list[Way]] = {}
         self._booked = booked_by(run)
@@ -57,9 +61,11 @@ class Remedies:
         return ways
 
     def _for_a_node_that_could_go(self, node: Node) -> list[Way]:
-        if spent := self._within.waiting_for.get(node.name):
+        if spent := self._done.waiting_for.get(node.name):
             return [frozenset([Edit("relax-budget", *spent)])] if len(spent) == 1 else []
-        return [frozenset([Edit("release-booking", request)]) for request in self._run.bookings]
+        stay = self._done.stays.get(node.name)
+        requests = self._run.bookings if not stay or stay.reason == "NoPlaceToMovePods" else {}
+        return [frozenset([Edit("release-booking", request)]) for request in requests]
 
     def _obstacles(self, rule: Rule, candidate: Candidate, facts: Facts) -> Iterator[list[Way]]:
         """For each thing that the rule holds against the node, the ways around it."""
@@ -122,8 +128,6 @@ class Remedies:
             elif "pod.localVolumes" in read:
                 volumes = ",".join(volume.name for volume in pod.spec.volumes if volume.local)
                 yield Edit("annotate", workload, SAFE_VOLUMES, volumes)
-            elif "pod.safeToEvict" in read and facts["pod"].safe_to_evict is not None:
-                yield Edit("remove-annotation", workload, SAFE_TO_EVICT)
             else:
                 yield Edit("annotate", workload, SAFE_TO_EVICT, "true")
 
@@ -143,8 +147,9 @@ def way_order(way: Way) -> tuple[int, int, Sequence[Edit]]:
 
 def _annotations_read(rule: Rule, facts: Facts, group: str, subject: str) -> Iterator[Edit]:
     for fact in facts_read(rule.when):
-        if (fact.group, fact.attribute) == (group, "annotations") and fact.key and fact.read(facts) is not None:
-            yield Edit("remove-annotation", subject, fact.key)
+        key = fact.key if (fact.group, fact.attribute) == (group, "annotations") else _ANNOTATION_FACTS.get(fact.name)
+        if key and fact.read(facts) is not None:
+            yield Edit("remove-annotation", subject, key)
 
 
 def _against_params(rule: Rule) -> Iterator[tuple[Comparison, Fact]]:

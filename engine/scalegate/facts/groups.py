@@ -26,6 +26,7 @@ class Group:
     template: NodeTemplate | None = None
     nodes: list[Node] = field(default_factory=list)
     backoff: str | None = None
+    in_status: bool | None = None
     part: str = ""
     """A regional pool is one group per zone to the autoscaler, each with limits of its own."""
 
@@ -70,6 +71,7 @@ class NodeGroups:
             size=len(group.nodes),
             min_size=group.min_size,
             max_size=group.max_size,
+            in_status=group.in_status,
             backoff=group.backoff,
         )
 
@@ -103,6 +105,9 @@ class NodeGroups:
             group = self.by_name.setdefault(name := name or short_name(each.name), Group(name))
             self._join(group, [node for node in own if not self.of(node)])
             matched[group].append(each)
+        if not self.unmatched and any(each.health.cloud_provider_target is not None for each in reported):
+            for group in self.by_name.values():
+                group.in_status = group in matched
         for group, parts in matched.items():
             told_apart = {node.name for part in parts for node in members[part.name]} == {n.name for n in group.nodes}
             if len(parts) > 1 and group.nodes and told_apart and group.min_size is None:

@@ -27,6 +27,9 @@ def write_explanation(answer: Explanation, out: TextIO, everything: bool = False
     traces = [trace for trace in answer.traces if everything or trace.decision.verdict != "ready"]
     for trace in traces:
         _write_verdict(terminal, trace, answer, most)
+    own = [notice for notice in answer.warnings if notice.subject == answer.subject]
+    for notice in own:
+        terminal.paragraph(f"{notice.message} {notice.fix and f'Fix: {notice.fix}'}", "warn", indent=2)
     _write_blockers(terminal, answer.blockers, most)
     if answer.fixes:
         terminal.heading("What would free it, by simulation")
@@ -48,7 +51,7 @@ def write_explanation(answer: Explanation, out: TextIO, everything: bool = False
     for trace in traces:
         _write_rules(terminal, trace, everything)
         _write_facts(terminal, trace, most)
-    finish(terminal, answer, most)
+    finish(terminal, answer.model_copy(update={"warnings": [n for n in answer.warnings if n not in own]}), most)
 
 
 def _write_verdict(terminal: Terminal, trace: Trace, answer: Explanation, most: int | None) -> None:

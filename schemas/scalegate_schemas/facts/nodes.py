@@ -41,6 +41,9 @@ class GroupFacts(FactGroup):
     size: int = Field(0, ge=0, description="How many nodes it has.")
     min_size: int | None = Field(None, ge=0, description="Its minimum size; absent if the input doesn't say.")
     max_size: int | None = Field(None, ge=0, description="Its maximum size; absent if the input doesn't say.")
+    in_status: bool | None = Field(
+        None, description="The autoscaler's status lists it; absent unless all groups there could be tied to nodes."
+    )
     backoff: str | None = Field(None, description="Why the autoscaler has stopped adding nodes to it, if it has.")
 
 
