@@ -121,3 +121,7 @@ tests:
   - name: nor does safe-to-evict on a node
     facts: {<<: *grouped, node.annotations.cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}
     expect: {verdict: remove, notes: [safe-to-evict-on-node]}
+
+  - name: a group that the autoscaler's status doesn't list is warned of
+    facts: {<<: *grouped, group.inStatus: false}
+    expect: {verdict: remove, notes: [group-not-in-status]}

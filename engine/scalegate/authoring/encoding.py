@@ -7,6 +7,7 @@ and a free one for every test that another item might be needed to meet. No test
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from operator import eq, ge, gt, le, lt
 from typing import Any, NamedTuple
 
 import z3
@@ -14,15 +15,16 @@ import z3
 from scalegate.authoring.binding import Constant, facts_read
 from scalegate.authoring.relations import Link, Relation, facts_related
 from scalegate.authoring.samples import least_value, plain_value
-from scalegate.authoring.texts import Numbered, Strings, glob_pattern
+from scalegate.authoring.texts import Texts, looks_inside, patterns_of, texts_by_fact
 from scalegate.rules.catalog import Catalog, Fact
 from scalegate.rules.cel import Expression
-from scalegate.rules.conditions import OPERATORS, AllOf, AnyOf, Atom, Comparison, Condition, Not, atoms
+from scalegate.rules.conditions import AllOf, AnyOf, Comparison, Condition, Not, atoms
 from scalegate.rules.policy import Policy
 
 Formula = Any
 TRUE = z3.BoolVal(True)
-_VARIABLES = {"boolean": z3.Bool, "integer": z3.Int}
+_COMPARE = {"lt": lt, "le": le, "gt": gt, "ge": ge}
+_VARIABLES = {"boolean": z3.Bool, "integer": z3.Int, "text": z3.Int}
 
 
 class Cell(NamedTuple):
@@ -44,8 +46,22 @@ class Decisions(NamedTuple):
 
 
 def any_of(formulas: Iterable[Formula]) -> Formula:
-    parts = list(formulas)
-    return parts[0] if len(parts) == 1 else z3.Or(parts)
+    return _joined(z3.Z3_mk_or, list(formulas))
+
+
+def all_of(formulas: Iterable[Formula]) -> Formula:
+    return _joined(z3.Z3_mk_and, [each for each in formulas if each is not TRUE] or [TRUE])
+
+
+def _joined(make: Any, parts: Sequence[Formula]) -> Formula:
+    """`z3.And` and `z3.Or` spend most of a proof's time on checking their arguments' sorts."""
+    if len(parts) == 1:
+        return parts[0]
+    return z3.BoolRef(make(TRUE.ctx_ref(), len(parts), (z3.Ast * len(parts))(*(part.as_ast() for part in parts))))
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, tuple | dict) else (value,)
 
 
 def is_collection(fact: Fact) -> bool:
@@ -70,13 +86,13 @@ class Encoding:
         self._formulas: dict[Condition, Formula] = {}
         links = [each for each in relations if isinstance(each, Link)]
         stated = [each for each in relations if not isinstance(each, Link)]
-        tests = dict.fromkeys(atom for condition in (*conditions, *stated) for atom in atoms(condition))
-        self._texts = Strings() if any(map(_looks_inside_text, (*tests, *links))) else Numbered()
+        every = dict.fromkeys(atom for condition in (*conditions, *stated) for atom in atoms(condition))
+        tests = [atom for atom in every if isinstance(atom, Comparison) and atom.operator != "exists"]
+        self._texts = defaultdict(Texts, texts_by_fact(tests, (link.facts for link in links if link.how == "within")))
         for fact in (*facts_read(conditions), *(fact for each in relations for fact in facts_related(each))):
             self._declare(fact)
-        for atom in tests:
-            if isinstance(atom, Comparison) and atom.operator != "exists":
-                self._make_room(atom)
+        for test in tests:
+            self._make_room(test)
         for cells in self.cells.values():
             free, named = [c for c in cells if c.known is None], [c for c in cells if c.known is not None]
             self.axioms += (slot.term != item.term for slot in free for item in named)
@@ -84,9 +100,10 @@ class Encoding:
             self._link(link)
         self.axioms += map(self.formula, stated)
 
-    def literal(self, value: Any) -> Any:
+    def literal(self, fact: Fact, value: Any) -> Any:
+        """A value that the fact may have, or hold."""
         if isinstance(value, str):
-            return self._texts.literal(value)
+            return self._texts[fact.name].literal(value)
         if isinstance(value, float):
             return z3.RealVal(str(Fraction(repr(value))))
         return z3.BoolVal(value) if isinstance(value, bool) else z3.IntVal(value)
@@ -94,19 +111,19 @@ class Encoding:
     def value(self, model: Any, fact: Fact, cell: Cell) -> Any:
         value = model.eval(cell.term, model_completion=True)
         if fact.kind == "text" or is_collection(fact):
-            return self._texts.read(value)
+            return self._texts[fact.name].read(value.as_long())
         if fact.kind == "boolean":
             return z3.is_true(value)
         return value.as_long() if fact.kind == "integer" else float(value.as_fraction())
 
-    def formula(self, condition: Condition, decision: Mapping[str, Cell] | None = None) -> Formula:
+    def formula(self, condition: Condition, decision: Mapping[Fact, Cell] | None = None) -> Formula:
         if isinstance(condition, AllOf | AnyOf):
             parts = [self.formula(part, decision) for part in condition.parts]
-            return z3.And(parts) if isinstance(condition, AllOf) else z3.Or(parts)
+            return all_of(parts) if isinstance(condition, AllOf) else any_of(parts)
         if isinstance(condition, Not):
             return z3.Not(self.formula(condition.part, decision))
         if isinstance(condition, Expression):
-            return self.opaque.setdefault(condition, z3.Bool(f"cel {condition.text!r}"))
+            return self.opaque.setdefault(condition, z3.Bool(f"cel {condition.text!a}"))
         if decision and "decision" in condition.groups:
             return self._comparison(condition, decision)
         if condition not in self._formulas:
@@ -116,31 +133,26 @@ class Encoding:
     def decisions(self, policy: Policy) -> Decisions:
         matches, decides, undecided = [self.formula(rule.when) for rule in policy.rules], [], TRUE
         for match in matches:
-            decides.append(z3.And(undecided, match))
-            undecided = z3.And(undecided, z3.Not(match))
+            decides.append(all_of([undecided, match]))
+            undecided = all_of([undecided, z3.Not(match)])
         said = {
-            name: self._chosen(decides, [getattr(rule.decision, name) for rule in policy.rules])
-            for name in {
-                fact.attribute for fact in facts_read(n.when for n in policy.notes) if fact.group == "decision"
-            }
+            fact: self._chosen(fact, decides, [getattr(rule.decision, fact.attribute) for rule in policy.rules])
+            for fact in dict.fromkeys(facts_read(note.when for note in policy.notes))
+            if fact.group == "decision"
         }
         notes = [self.formula(note.when, said) for note in policy.notes]
-        outputs = {
-            name: self.literal(default) for name, default in policy.default_outputs.items() if default is not None
-        }
+        declared = {output.attribute: output for output in self._catalog.outputs.values()}
+        outputs = {name: self.literal(declared[name], default) for name, default in policy.default_outputs.items()}
         for applies, rule in zip((*decides, *notes), (*policy.rules, *policy.notes), strict=True):
             for name, value in rule.outputs.items():
-                outputs[name] = z3.If(applies, self.literal(value), outputs[name])
+                outputs[name] = z3.If(applies, self.literal(declared[name], value), outputs[name])
         return Decisions(matches, decides, notes, outputs)
 
-    def _constants(self, value: Any) -> list[Cell]:
-        return [Cell(TRUE, self.literal(item), item) for item in (value if isinstance(value, tuple) else [value])]
-
-    def _chosen(self, decides: Sequence[Formula], values: Sequence[str | None]) -> Cell:
-        term = self.literal("")
+    def _chosen(self, fact: Fact, decides: Sequence[Formula], values: Sequence[str | None]) -> Cell:
+        term = absent = self.literal(fact, "")
         for applies, value in zip(decides, values, strict=True):
-            term = z3.If(applies, self.literal(value), term) if value else term
-        return Cell(term != self.literal(""), term)
+            term = z3.If(applies, self.literal(fact, value), term) if value else term
+        return Cell(term != absent, term)
 
     def _declare(self, fact: Fact) -> None:
         if fact in self.cells or fact.group == "decision":
@@ -150,8 +162,7 @@ class Encoding:
             for item in plain_value(fact, self._catalog.vocabulary, self._params):
                 self._add_item(fact, item)
             return
-        variable = self._texts.variable if fact.kind == "text" else _VARIABLES.get(fact.kind, z3.Real)
-        term = variable(ascii(fact.name))
+        term = _VARIABLES.get(fact.kind, z3.Real)(ascii(fact.name))
         if fact.key is None:
             present = z3.Bool(f"has {fact.name}") if fact.optional else TRUE
         else:
@@ -159,89 +170,80 @@ class Encoding:
             self._declare(whole)
             present = self._add_item(whole, fact.key)
         self.cells[fact] = [Cell(present, term)]
+        if fact.kind == "text":
+            self.axioms += self._texts[fact.name].bounds(term)
         if fact.choices:
-            self.axioms.append(any_of(term == self.literal(choice) for choice in fact.choices))
+            self.axioms.append(any_of(term == self.literal(fact, choice) for choice in fact.choices))
         if (least := least_value(fact, self._catalog.vocabulary)) is not None:
             self.axioms.append(term >= least)
 
-    def _make_room(self, atom: Comparison) -> None:
-        if isinstance(atom.operand, Fact) and is_collection(atom.operand):
-            self._add_slot(atom.operand)
-        if is_collection(atom.fact) and not isinstance(atom.fact, Constant):
-            if atom.operator == "glob" or isinstance(atom.operand, Fact):
-                self._add_slot(atom.fact)
+    def _make_room(self, test: Comparison) -> None:
+        if isinstance(test.operand, Fact) and is_collection(test.operand):
+            self._add_slot(test.operand)
+        if is_collection(test.fact) and not isinstance(test.fact, Constant):
+            if test.operator == "glob" or isinstance(test.operand, Fact):
+                self._add_slot(test.fact)
             else:
-                for cell in self._constants(atom.operand):
-                    self._add_item(atom.fact, cell.known)
+                for item in as_tuple(test.operand):
+                    self._add_item(test.fact, item)
 
     def _add_slot(self, fact: Fact) -> None:
         name = f"{fact.name}[{len(self.cells[fact])}]"
-        self.cells[fact].append(Cell(z3.Bool(f"has {name}"), self._texts.variable(name)))
-        self.axioms.append(self._texts.variable(name) != self.literal(""))
+        self.cells[fact].append(Cell(z3.Bool(f"has {name}"), z3.Int(name)))
+        self.axioms += [z3.Int(name) != self.literal(fact, ""), *self._texts[fact.name].bounds(z3.Int(name))]
 
     def _add_item(self, fact: Fact, item: str) -> Formula:
         present = z3.Bool(f"has {fact.name}[{item!a}]")
         if all(cell.known != item for cell in self.cells[fact]):
-            self.cells[fact].append(Cell(present, self.literal(item), item))
+            self.cells[fact].append(Cell(present, self.literal(fact, item), item))
         return present
 
     def _link(self, link: Link) -> None:
         first, second, *rest = (self.cells[fact] for fact in link.facts)
         match link.how:
             case "within":
-                second += first
+                keys = [cell for cell in second if cell.known is not None] if link.facts[1].kind == "map" else []
                 self.axioms += (
-                    z3.Implies(z3.And(item.present, item.term == key.term), key.present)
+                    z3.Implies(all_of([item.present, item.term == key.term]), key.present)
                     for item in first
-                    for key in second
-                    if link.facts[1].kind == "map" and key.known is not None
+                    for key in keys
                 )
+                second += first
             case "size":
                 items = z3.Sum([z3.If(cell.present, 1, 0) for cell in first])
                 self.axioms += [second[0].term >= items, z3.Implies(items == 0, second[0].term == 0)]
             case "sum":
                 self.axioms.append(first[0].term + second[0].term == rest[0][0].term)
-            case "namespaced":
-                self.axioms.append(
-                    z3.Contains(first[0].term, z3.Concat(self.literal("/"), second[0].term, self.literal("/")))
-                )
 
-    def _comparison(self, atom: Comparison, decision: Mapping[str, Cell]) -> Formula:
+    def _comparison(self, test: Comparison, decision: Mapping[Fact, Cell]) -> Formula:
         def cells_of(side: Any) -> list[Cell]:
-            if isinstance(side, Constant):
-                return self._constants(side.value)
-            if isinstance(side, Fact):
-                return [decision[side.attribute]] if side.group == "decision" else self.cells[side]
-            return self._constants(side)
+            if type(side) is Fact:
+                return [decision[side]] if side.group == "decision" else self.cells[side]
+            values = as_tuple(side.value if isinstance(side, Constant) else side)
+            return [Cell(TRUE, self.literal(test.fact, value), value) for value in values]
 
-        if atom.operator == "exists":
-            return any_of(cell.present for cell in cells_of(atom.fact))
-        membership = atom.operator == "in" or (atom.operator == "contains" and is_collection(atom.fact))
-        operator = "eq" if membership else atom.operator
+        if test.operator == "exists":
+            return any_of(cell.present for cell in cells_of(test.fact))
+        if patterns := patterns_of(test):
+            cells = cells_of(test.fact)
+            return any_of(
+                all_of([cell.present, self._matches(test.fact, cell, each)]) for cell in cells for each in patterns
+            )
+        # Of a pattern that is itself unknown, the solver knows only that it gives one answer for one text.
+        compare = (
+            _unknown(f"{test.operator} {test.fact.name}", 2) if looks_inside(test) else _COMPARE.get(test.operator, eq)
+        )
         return any_of(
-            z3.And(left.present, right.present, _test(operator, left, right))
-            for left in cells_of(atom.fact)
-            for right in cells_of(atom.operand)
-            if left.known is None or right.known is None or OPERATORS[operator](left.known, right.known)
+            all_of([left.present, right.present, compare(left.term, right.term)])
+            for left in cells_of(test.fact)
+            for right in cells_of(test.operand)
+            if left.known is None or right.known is None or left.known == right.known or looks_inside(test)
         )
 
-
-def _looks_inside_text(test: Atom | Link) -> bool:
-    if isinstance(test, Comparison):
-        return test.operator == "glob" or (test.operator == "contains" and test.fact.kind == "text")
-    return isinstance(test, Link) and test.how == "namespaced"
+    def _matches(self, fact: Fact, cell: Cell, pattern: str) -> Formula:
+        found = self._texts[fact.name].matches(cell.term, pattern)
+        return _unknown(f"{fact.name} {pattern}", 1)(cell.term) if found is None else found
 
 
-_matches_glob = z3.Function("glob", z3.StringSort(), z3.StringSort(), z3.BoolSort())
-
-
-def _test(operator: str, left: Cell, right: Cell) -> Formula:
-    if left.known is not None and right.known is not None:
-        return TRUE
-    if operator == "contains":
-        return z3.Contains(left.term, right.term)
-    if operator != "glob":
-        return OPERATORS[operator](left.term, right.term)
-    # Of a glob that is itself unknown, the solver knows only that it gives one answer for one text.
-    pattern = None if right.known is None else glob_pattern(right.known)
-    return _matches_glob(left.term, right.term) if pattern is None else z3.InRe(left.term, pattern)
+def _unknown(name: str, arguments: int) -> Any:
+    return z3.Function(ascii(name), *[z3.IntSort()] * arguments, z3.BoolSort())

@@ -9,15 +9,15 @@ from typing import Any
 import z3
 
 from scalegate.authoring.binding import facts_read
-from scalegate.authoring.encoding import Cell, Encoding, Formula, any_of, is_collection
+from scalegate.authoring.encoding import Cell, Encoding, Formula, any_of, as_tuple, is_collection
 from scalegate.authoring.relations import Link, Relation, usual_conditions
 from scalegate.authoring.samples import Sample, plain_value
+from scalegate.authoring.texts import looks_inside
 from scalegate.authoring.witness import Witness
 from scalegate.rules.catalog import Catalog, Fact
 from scalegate.rules.conditions import Comparison, Condition, atoms
 
 _LONGEST_LIST = 20
-_READABLE = z3.Plus(z3.Union(z3.Range("a", "z"), z3.Range("A", "Z"), z3.Range("-", "9")))
 _SIMPLE = {"integer": (0, 1, 2), "number": (0.0, 0.5, 1.0), "duration": (0.0, 60.0), "boolean": (False, True)}
 
 
@@ -53,7 +53,9 @@ class Examples:
                     found.append(
                         (
                             fact,
-                            present if plain is None else z3.Or(z3.Not(present), term != self._encoding.literal(plain)),
+                            present
+                            if plain is None
+                            else z3.Or(z3.Not(present), term != self._encoding.literal(fact, plain)),
                         )
                     )
         return found
@@ -67,19 +69,18 @@ class Examples:
             if isinstance(atom, Comparison):
                 named[atom.fact] += self._values_near(atom)
         simple = (
-            any_of(cell.term == self._encoding.literal(each) for each in dict.fromkeys(values) if each is not None)
+            any_of(
+                cell.term == self._encoding.literal(fact, each) for each in dict.fromkeys(values) if each is not None
+            )
             for fact, cell in self._variables()
-            for values in [(*named[fact], *_SIMPLE.get(fact.kind, ["example"]), *_as_tuple(self._plain[fact]))]
+            for values in [(*named[fact], *_SIMPLE.get(fact.kind, ["example"]), *as_tuple(self._plain[fact]))]
         )
         return [*map(self._encoding.formula, usual), *simple]
 
-    def lesser_wishes(self, model: Any) -> Iterator[Formula]:
-        """For values that had to be made up, as for a glob."""
-        odd = self.witness(model).sample
+    def lesser_wishes(self) -> Iterator[Formula]:
+        """For numbers that lie between the simple ones."""
         for fact, cell in self._variables():
-            if fact in odd and z3.is_string(cell.term):
-                yield z3.InRe(cell.term, _READABLE)
-            elif fact in odd and z3.is_real(cell.term):
+            if z3.is_real(cell.term):
                 yield z3.IsInt(cell.term if fact.kind == "duration" else cell.term * 1000)
 
     def witness(self, model: Any) -> Witness:
@@ -115,7 +116,7 @@ class Examples:
         if atom.operator in ("lt", "le", "gt", "ge") and operand is not None:
             step = 0.1 if atom.fact.kind == "number" and operand < 1 else 1
             return round(operand - step, 9), operand, round(operand + step, 9)
-        return () if atom.operator == "glob" else _as_tuple(operand)
+        return () if looks_inside(atom) else as_tuple(operand)
 
     def _padded(self, fact: Fact, items: tuple[str, ...], model: Any) -> tuple[str, ...]:
         """A list that has a count is made as long as that says."""
@@ -124,7 +125,3 @@ class Examples:
         size = self._encoding.value(model, self._sizes[fact], self._encoding.cells[self._sizes[fact]][0])
         more = (name for number in count(2) if (name := f"{items[0]}-{number}") not in items)
         return (*items, *islice(more, max(min(size, _LONGEST_LIST) - len(items), 0)))
-
-
-def _as_tuple(value: Any) -> tuple[Any, ...]:
-    return tuple(value) if isinstance(value, tuple | dict) else (value,)

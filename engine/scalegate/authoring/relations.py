@@ -1,6 +1,7 @@
 """What holds between the facts of every real subject, as relations.yaml states it."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,8 +9,10 @@ from typing import Any, NamedTuple
 from scalegate.authoring.binding import facts_read, params_read, rewritten, with_params
 from scalegate.documents import Map, read_documents
 from scalegate.rules.catalog import Catalog, Fact
-from scalegate.rules.conditions import AllOf, AnyOf, Comparison, Condition, Not
+from scalegate.rules.conditions import AllOf, AnyOf, Comparison, Condition, Not, atoms
 from scalegate.rules.when import read_when
+
+_MOST_NAMESPACES = 5
 
 
 class Link(NamedTuple):
@@ -35,6 +38,30 @@ def relations_of(catalog: Catalog, params: Mapping[str, Any]) -> Iterator[Relati
                 yield relation
             elif params_read([relation]) <= params.keys():
                 yield rewritten(relation, with_params(params))
+
+
+def spelt_out(relation: Relation, conditions: Sequence[Condition]) -> Iterator[Relation]:
+    """`namespaced` becomes a condition for each of the first few namespaces that the conditions name."""
+    if not isinstance(relation, Link) or relation.how != "namespaced":
+        yield relation
+        return
+    subject, namespace = relation.facts
+    tests = [atom for condition in conditions for atom in atoms(condition) if isinstance(atom, Comparison)]
+    named = {
+        fact: [
+            each
+            for test in tests
+            if test.fact == fact
+            for each in (test.operand if isinstance(test.operand, tuple) else [test.operand])
+            if isinstance(each, str)
+        ]
+        for fact in relation.facts
+    }
+    inner = [text.split("/")[1] for text in named[subject] if text.count("/") == 2]
+    names = [name for name in dict.fromkeys(["default", *inner, *named[namespace]]) if re.fullmatch(r"[\w-]+", name)]
+    for name in names[:_MOST_NAMESPACES]:
+        both = Comparison(namespace, "eq", name), Comparison(subject, "glob", f"*/{name}/*")
+        yield AnyOf((AllOf(both), Not(AnyOf(both))))
 
 
 def usual_conditions(catalog: Catalog) -> list[Condition]:

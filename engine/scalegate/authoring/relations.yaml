@@ -32,6 +32,10 @@ relations:
   - equal: [request.namespace, namespace.name]
   - equal: [namespace.name, namespace.labels.kubernetes.io/metadata.name]
   - namespaced: [pod.workload, pod.namespace]
+  - if: {}
+    then: {pod.workload: {glob: "?*/?*/?*", not: {glob: "*/*/*/*"}}}
+  - if: {pod.controllerKind: {exists: false}}
+    then: {pod.workload: {glob: "Pod/*"}}
 
   - equal: [pod.safeToEvict, pod.annotations.cluster-autoscaler.kubernetes.io/safe-to-evict]
   - same: [{pod.mirror: true}, {pod.annotations.kubernetes.io/config.mirror: {exists: true}}]
@@ -76,6 +80,8 @@ relations:
   - same: [{node.gpuLabel: true}, {node.labels: {contains: {param: gpu-labels}}}]
   - same: [{group.name: {exists: true}}, {group.size: {gt: 0}}]
   - if: {any: [{group.minSize: {exists: true}}, {group.maxSize: {exists: true}}, {drivers.expectedFrom: template}]}
+    then: {group.name: {exists: true}}
+  - if: {group.inStatus: {exists: true}}
     then: {group.name: {exists: true}}
   - if: {group.name: {exists: true}}
     then: {drivers.expectedFrom: {exists: true}}

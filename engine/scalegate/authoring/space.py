@@ -9,7 +9,7 @@ import z3
 from scalegate.authoring.binding import facts_read
 from scalegate.authoring.encoding import Encoding, Formula
 from scalegate.authoring.examples import Examples, holds
-from scalegate.authoring.relations import Link, Relation, facts_related, relations_of
+from scalegate.authoring.relations import Relation, facts_related, relations_of, spelt_out
 from scalegate.errors import problem
 from scalegate.rules.catalog import Catalog, Fact
 from scalegate.rules.conditions import Condition
@@ -25,6 +25,7 @@ class Space:
     ) -> None:
         self._catalog = catalog
         relations = _relevant(list(relations_of(catalog, fixed)), list(facts_read(conditions)))
+        relations = [part for each in relations for part in spelt_out(each, conditions)]
         self.encoding = Encoding(catalog, params, conditions, relations)
         self.examples = Examples(self.encoding, catalog, params, conditions, relations)
         self._solver = z3.SimpleSolver()
@@ -44,7 +45,7 @@ class Space:
             cause = (
                 f"the solver gave no answer on {self._catalog.vocabulary.name} within its limit of {SOLVER_SECONDS} s"
             )
-            raise problem(cause, hint="Many globs on one fact are the usual cause. `policy fuzz` still works.")
+            raise problem(cause, hint="`policy test` and `policy fuzz` still work.")
         return self._solver.model() if result == z3.sat else None
 
     def needed(self, given: Formula, formulas: Sequence[Formula]) -> list[int]:
@@ -71,7 +72,7 @@ class Space:
 
     def _polished(self, model: Any, asked: list[Formula]) -> Any:
         """Grants the wishes that can be granted together."""
-        for wish in (*self.examples.wishes, *self.examples.lesser_wishes(model)):
+        for wish in (*self.examples.wishes, *self.examples.lesser_wishes()):
             if (better := model if holds(model, wish) else self.find(*asked, wish)) is not None:
                 model = better
                 asked.append(wish)
@@ -93,8 +94,8 @@ def _relevant(relations: list[Relation], read: Sequence[Fact]) -> list[Relation]
 
     def bears(relation: Relation) -> bool:
         facts = facts_related(relation)
-        if isinstance(relation, Link) and relation.how == "namespaced":  # costly, and no limit on the namespace
-            return facts[0] in read
+        if any(fact.name == "pod.workload" and fact not in read for fact in facts):  # it limits no other fact
+            return False
         return any(whole(fact) in reached for fact in facts)
 
     reached, chosen = set(map(whole, read)), list[Relation]()

@@ -1,66 +1,76 @@
-"""Text and globs in z3's terms."""
+"""Text as numbers, for z3."""
 
-import re
-from fnmatch import fnmatchcase
-from functools import cache
+import glob
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import z3
 
-_TOKEN = re.compile(r"\[!?+\]?+[^\]]*\]|[^*?\[]+|.", re.S)
-_ASCII = [chr(code) for code in range(128)]
+from scalegate.authoring.globs import region_of, regions
+from scalegate.rules.catalog import Fact
+from scalegate.rules.conditions import Comparison
+
+_BAND = 2**24
 
 
-@cache
-def text(value: str) -> Any:
-    # z3 reads escapes in what it is given, so a backslash of the user's own must be escaped too.
-    return z3.StringVal(value.replace("\\", "\\u{5c}"))
+class Texts:
+    """The values of facts that may be compared with each other.
 
+    Texts that the same globs match share a band of numbers, so a glob is a test of the band.
+    """
 
-class Strings:
-    """Text as z3's strings, which globs and substrings need."""
-
-    def literal(self, value: str) -> Any:
-        return text(value)
-
-    def variable(self, name: str) -> Any:
-        return z3.String(name)
-
-    def read(self, value: Any) -> str:
-        return re.sub(r"\\u\{([0-9a-fA-F]+)\}", lambda match: chr(int(match[1], 16)), value.as_string())
-
-
-class Numbered(Strings):
-    """Text as numbers. That is exact where it is only ever tested for equality, and several times as fast."""
-
-    def __init__(self) -> None:
+    def __init__(self, globs: Sequence[str] = ()) -> None:
+        found = regions(globs)
+        self._globs = globs if found else ()
+        self._bands = found or {frozenset(): "x"}
+        self._starts = {region: index * _BAND for index, region in enumerate(self._bands)}
         self._numbers: dict[str, int] = {}
 
-    def literal(self, value: str) -> Any:
-        return z3.IntVal(self._numbers.setdefault(value, len(self._numbers)))
+    def literal(self, text: str) -> Any:
+        if text not in self._numbers:
+            self._numbers[text] = self._starts[region_of(text, self._globs)] + len(self._numbers)
+        return z3.IntVal(self._numbers[text])
 
-    def variable(self, name: str) -> Any:
-        return z3.Int(name)
+    def bounds(self, term: Any) -> list[Any]:
+        return [term >= 0, term < len(self._bands) * _BAND] if self._globs else []
 
-    def read(self, value: Any) -> str:
-        number = value.as_long()
-        return list(self._numbers)[number] if 0 <= number < len(self._numbers) else f"other-{number}"
+    def matches(self, term: Any, pattern: str) -> Any | None:
+        """None if the globs were too many to tell apart."""
+        if not glob.has_magic(pattern):
+            return term == self.literal(pattern)
+        starts = [start for region, start in self._starts.items() if pattern in region]
+        return z3.Or([z3.And(term >= start, term < start + _BAND) for start in starts]) if self._globs else None
+
+    def read(self, number: int) -> str:
+        """A number that no literal has stands for a new text of its band."""
+        if (known := next((text for text, each in self._numbers.items() if each == number), None)) is not None:
+            return known
+        region, shortest = list(self._bands.items())[number // _BAND if self._globs else 0]
+        words = ("example", f"other{number % _BAND}")
+        options = (text for word in words for text in (word, shortest + word, shortest, word + shortest))
+        return next((t for t in options if t not in self._numbers and region_of(t, self._globs) == region), shortest)
 
 
-@cache
-def glob_pattern(glob: str) -> Any | None:
-    """What `fnmatchcase` matches. None for a [class] with characters beyond ASCII."""
-    sort = z3.ReSort(z3.StringSort())
-    parts = [z3.Re(text("")), z3.Re(text(""))]
-    for token in _TOKEN.findall(glob):
-        if token in ("*", "?"):
-            parts.append(z3.Full(sort) if token == "*" else z3.AllChar(sort))
-        elif token == "[" or not token.startswith("["):
-            parts.append(z3.Re(text(token)))
-        elif not token.isascii():
-            return None
-        else:
-            negated = fnmatchcase("é", token)
-            named = z3.Union(z3.Empty(sort), *(z3.Re(text(c)) for c in _ASCII if fnmatchcase(c, token) != negated))
-            parts.append(z3.Diff(z3.AllChar(sort), named) if negated else named)
-    return z3.Concat(*parts)
+def patterns_of(test: Comparison) -> list[str]:
+    """The globs that a test amounts to, if it looks inside text."""
+    if isinstance(test.operand, Fact) or not looks_inside(test):
+        return []
+    operands = test.operand if isinstance(test.operand, tuple) else (test.operand,)
+    return [each if test.operator == "glob" else f"*{glob.escape(each)}*" for each in operands]
+
+
+def looks_inside(test: Comparison) -> bool:
+    return test.operator == "glob" or (test.operator == "contains" and test.fact.kind == "text")
+
+
+def texts_by_fact(tests: Sequence[Comparison], joined: Iterable[Sequence[Fact]]) -> dict[str, Texts]:
+    """By name. Facts that are compared with each other, or are `joined`, share theirs."""
+    groups: dict[str, frozenset[str]] = {}
+    for facts in (*([each for each in (test.fact, test.operand) if isinstance(each, Fact)] for test in tests), *joined):
+        group = frozenset(name for fact in facts for name in groups.get(fact.name, [fact.name]))
+        groups |= dict.fromkeys(group, group)
+    globs: dict[frozenset[str], dict[str, None]] = {group: {} for group in groups.values()}
+    for test in tests:
+        globs[groups[test.fact.name]] |= dict.fromkeys(filter(glob.has_magic, patterns_of(test)))
+    texts = {group: Texts(list(patterns)) for group, patterns in globs.items()}
+    return {name: texts[group] for name, group in groups.items()}
