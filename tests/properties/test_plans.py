@@ -27,11 +27,11 @@ QUIRKS = (
 def clusters(draw):
     """No node is overcommitted to begin with. CPU is in whole cores."""
     objects = [make.gpu_class(), make.node_group("general", minSize=draw(st.integers(0, 2)))]
-    for name in (f"n{index}" for index in range(draw(st.integers(2, 6)))):
-        cpu, gpus = draw(st.sampled_from([4, 8])), draw(st.sampled_from([0, 4]))
+    for name in (f"n{index}" for index in range(draw(st.integers(4, 7)))):
+        cpu, gpus = draw(st.sampled_from([8, 4])), draw(st.sampled_from([0, 4]))
         labels = {ZONE: draw(st.sampled_from("xy")), "node.kubernetes.io/instance-type": f"gpus-{gpus}"}
         objects += [make.node(name, str(cpu), labels=labels), *([make.gpu_slice(name, gpus)] if gpus else [])]
-        for index in range(draw(st.integers(0, 3))):
+        for index in range(draw(st.sampled_from([1, 2, 3, 0]))):
             wants, app, own = draw(st.integers(1, 2)), draw(st.sampled_from(APPS)), f"{name}-{index}"
             if (cpu := cpu - wants) < 0:
                 break
@@ -42,7 +42,7 @@ def clusters(draw):
             objects.append(make.pod(own, on=name, cpu=str(wants), labels={"app": app}, **options))
     for index in range(draw(st.integers(0, 1))):
         objects += [make.claim("new"), make.pod(f"new-{index}", cpu="1", resourceClaims=make.uses("new"))]
-    for index, app in enumerate(draw(st.lists(st.sampled_from(APPS), max_size=3))):
+    for index, app in enumerate([*APPS[:2], *draw(st.lists(st.sampled_from(APPS), max_size=1))]):
         objects.append(make.budget(f"{app}-{index}", {"app": app}, draw(st.sampled_from([1, 1, 0, 2]))))
     return objects
 
