@@ -3,7 +3,7 @@
 from collections import Counter
 from copy import deepcopy
 
-from hypothesis import Phase, find, given, settings
+from hypothesis import Phase, example, find, given, settings
 from hypothesis import strategies as st
 
 from scalegate.api.fit import fit
@@ -102,7 +102,14 @@ def assert_budgets_are_spent_once(objects, removals):
                 left -= evicted
 
 
+LANDS_ON_AN_EMPTY_NODE = [
+    *(make.node_group("general", minSize=0), make.node("empty"), make.node("full", "8")),
+    *(make.pod("running", on="full", cpu="5"), make.pod("pending", cpu="1")),
+]
+
+
 @QUICK
+@example(LANDS_ON_AN_EMPTY_NODE)
 @given(clusters())
 def test_a_plan_can_be_carried_out(objects):
     planned = plan(objects, now=NOW)
