@@ -112,3 +112,12 @@ def test_with_a_cluster_the_real_subjects_are_listed(cli, write):
 def test_a_side_that_is_neither_is_an_error(cli):
     code, _, err = cli("policy", "diff", "default", "upstrem")
     assert (code, "Did you mean upstream?" in err) == (2, True)
+
+
+def test_globs_that_overlap_too_much_give_uncertain_differences_and_never_a_proof(diff):
+    words = [f"{letter}{letter}-" for letter in "abcdefghijklmnop"]
+    (found,) = diff(overlay(add({"pod.mirror": True, "pod.name": {"contains": words}}))).differences
+    assert found.certain
+    apart = [{"pod.name": {"contains": word}} for word in words]
+    (found,) = diff(overlay(add({"pod.mirror": True, "any": apart}))).differences
+    assert (found.new.rule, found.certain) == ("mine", False)

@@ -21,6 +21,7 @@ from tests.builders import obj
 
 DEFAULT = library_for()
 POLICIES = ["eviction", "scale-down", "readiness", "capacity"]
+GLOBS = st.text("ab-**?[]!\\^", max_size=6)
 FEW = settings(max_examples=8)
 
 
@@ -113,7 +114,7 @@ def test_a_dead_rule_decides_no_real_subject_and_its_example_reproduces(name, da
 
 
 @settings(max_examples=200)
-@given(st.lists(st.text("ab-*?[]!\\^", max_size=6), max_size=3), st.lists(st.text("abc-[]!\\é", max_size=4)))
+@given(st.lists(st.tuples(GLOBS) | st.tuples(GLOBS, GLOBS), max_size=3), st.lists(st.text("abc-[]!\\é", max_size=4)))
 def test_the_regions_of_globs_are_just_those_that_texts_are_in(globs, texts):
     found = regions(globs)
     assert all(region_of(text, globs) == region for region, text in found.items())

@@ -1,19 +1,21 @@
 """Proofs that two policies are equal, or examples of how they differ."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import z3
 
 from scalegate.authoring.binding import conditions_of, logic_of, params_read, rewritten_policy, with_params
-from scalegate.authoring.encoding import Decisions, Formula, any_of
+from scalegate.authoring.encoding import Decisions
+from scalegate.authoring.formulas import Formula, any_of
 from scalegate.authoring.outcomes import outcome_of
 from scalegate.authoring.samples import as_typed, catalog_of
 from scalegate.authoring.space import Space
+from scalegate.authoring.witness import Witness
 from scalegate.progress import tracked
 from scalegate.rules.library import Library
 from scalegate.rules.params import Origin
-from scalegate.rules.policy import Policy
+from scalegate.rules.policy import Outcome, Policy, Rule
 from scalegate_schemas.proofs import Difference, DiffReport, ParamChange, Said
 
 _SHAPING_KINDS = ("Exceptions", "Injector", "WorkloadKind")
@@ -80,16 +82,17 @@ def _search(
         first, second = (model.eval(index, model_completion=True).as_long() for index in deciding)
         space.require(z3.Not(z3.And(was.decides[first], now.decides[second])))
         witness = space.examples.witness(model)
-        outcomes = outcome_of(before, witness.outcome(before)), outcome_of(after, witness.outcome(after))
-        reproduced = [each.rule for each in outcomes] == [before.rules[first].id, after.rules[second].id]
-        difference = Difference(
-            policy=name,
-            old=outcomes[0],
-            new=outcomes[1],
-            example=witness.example(),
-            certain=reproduced and not witness.assumed and outcomes[0].differs_from(outcomes[1]),
-        )
-        yield (first, second), difference
+        yield (first, second), _difference(witness, (before, after), (before.rules[first], after.rules[second]))
+
+
+def _difference(witness: Witness, policies: Sequence[Policy], rules: Sequence[Rule]) -> Difference:
+    """The outcomes are the real engine's, unless it doesn't reach the rules that the solver named."""
+    outcomes = [witness.outcome(policy) for policy in policies]
+    if not (reproduced := [each.rule.id for each in outcomes] == [rule.id for rule in rules]):
+        outcomes = [Outcome(rule, [], {}) for rule in rules]
+    old, new = map(outcome_of, policies, outcomes)
+    certain = reproduced and not witness.assumed and old.differs_from(new)
+    return Difference(policy=policies[0].name, old=old, new=new, example=witness.example(), certain=certain)
 
 
 def _differ(before: Policy, was: Decisions, after: Policy, now: Decisions) -> Formula:

@@ -5,7 +5,7 @@ and a free one for every test that another item might be needed to meet. No test
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from operator import eq, ge, gt, le, lt
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import z3
 
 from scalegate.authoring.binding import Constant, facts_read
+from scalegate.authoring.formulas import TRUE, Formula, all_of, any_of, unknown_test
+from scalegate.authoring.globs import Globs
 from scalegate.authoring.relations import Link, Relation, facts_related
 from scalegate.authoring.samples import least_value, plain_value
 from scalegate.authoring.texts import Texts, looks_inside, patterns_of, texts_by_fact
@@ -21,8 +23,6 @@ from scalegate.rules.cel import Expression
 from scalegate.rules.conditions import AllOf, AnyOf, Comparison, Condition, Not, atoms
 from scalegate.rules.policy import Policy
 
-Formula = Any
-TRUE = z3.BoolVal(True)
 _COMPARE = {"lt": lt, "le": le, "gt": gt, "ge": ge}
 _VARIABLES = {"boolean": z3.Bool, "integer": z3.Int, "text": z3.Int}
 
@@ -43,21 +43,6 @@ class Decisions(NamedTuple):
     decides: list[Formula]
     notes: list[Formula]
     outputs: dict[str, Any]
-
-
-def any_of(formulas: Iterable[Formula]) -> Formula:
-    return _joined(z3.Z3_mk_or, list(formulas))
-
-
-def all_of(formulas: Iterable[Formula]) -> Formula:
-    return _joined(z3.Z3_mk_and, [each for each in formulas if each is not TRUE] or [TRUE])
-
-
-def _joined(make: Any, parts: Sequence[Formula]) -> Formula:
-    """`z3.And` and `z3.Or` spend most of a proof's time on checking their arguments' sorts."""
-    if len(parts) == 1:
-        return parts[0]
-    return z3.BoolRef(make(TRUE.ctx_ref(), len(parts), (z3.Ast * len(parts))(*(part.as_ast() for part in parts))))
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
@@ -225,13 +210,11 @@ class Encoding:
         if test.operator == "exists":
             return any_of(cell.present for cell in cells_of(test.fact))
         if patterns := patterns_of(test):
-            cells = cells_of(test.fact)
-            return any_of(
-                all_of([cell.present, self._matches(test.fact, cell, each)]) for cell in cells for each in patterns
-            )
-        # Of a pattern that is itself unknown, the solver knows only that it gives one answer for one text.
+            return any_of(all_of([c.present, self._matches(test.fact, c, patterns)]) for c in cells_of(test.fact))
         compare = (
-            _unknown(f"{test.operator} {test.fact.name}", 2) if looks_inside(test) else _COMPARE.get(test.operator, eq)
+            unknown_test(f"{test.operator} {test.fact.name}", 2)
+            if looks_inside(test)
+            else _COMPARE.get(test.operator, eq)
         )
         return any_of(
             all_of([left.present, right.present, compare(left.term, right.term)])
@@ -240,10 +223,6 @@ class Encoding:
             if left.known is None or right.known is None or left.known == right.known or looks_inside(test)
         )
 
-    def _matches(self, fact: Fact, cell: Cell, pattern: str) -> Formula:
-        found = self._texts[fact.name].matches(cell.term, pattern)
-        return _unknown(f"{fact.name} {pattern}", 1)(cell.term) if found is None else found
-
-
-def _unknown(name: str, arguments: int) -> Any:
-    return z3.Function(ascii(name), *[z3.IntSort()] * arguments, z3.BoolSort())
+    def _matches(self, fact: Fact, cell: Cell, globs: Globs) -> Formula:
+        found = self._texts[fact.name].matches(cell.term, globs)
+        return unknown_test(f"{fact.name} {globs}", 1)(cell.term) if found is None else found

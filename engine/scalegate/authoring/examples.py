@@ -9,7 +9,8 @@ from typing import Any
 import z3
 
 from scalegate.authoring.binding import facts_read
-from scalegate.authoring.encoding import Cell, Encoding, Formula, any_of, as_tuple, is_collection
+from scalegate.authoring.encoding import Cell, Encoding, as_tuple, is_collection
+from scalegate.authoring.formulas import Formula, any_of, holds
 from scalegate.authoring.relations import Link, Relation, usual_conditions
 from scalegate.authoring.samples import Sample, plain_value
 from scalegate.authoring.texts import looks_inside
@@ -19,10 +20,6 @@ from scalegate.rules.conditions import Comparison, Condition, atoms
 
 _LONGEST_LIST = 20
 _SIMPLE = {"integer": (0, 1, 2), "number": (0.0, 0.5, 1.0), "duration": (0.0, 60.0), "boolean": (False, True)}
-
-
-def holds(model: Any, formula: Formula) -> bool:
-    return bool(z3.is_true(model.eval(formula, model_completion=True)))
 
 
 class Examples:

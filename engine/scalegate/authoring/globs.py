@@ -1,4 +1,4 @@
-"""Which of some globs can match one text together. z3's own strings can take minutes over that."""
+"""Which of some glob tests one text can pass together. z3's own strings gave no answer on a handful of them."""
 
 import re
 import string
@@ -6,49 +6,51 @@ from collections import deque
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-Region = frozenset[str]
-"""The globs that match a text."""
+Globs = tuple[str, ...]
+"""One test: any of these matches."""
+Region = frozenset[Globs]
+"""The tests that a text passes."""
+Rest = tuple[int, tuple[str, ...]]
+"""The index of a test, and the tokens of one of its globs that are still to be matched."""
 
 _TOKEN = re.compile(r"\[!?+\]?+[^\]]*\]|.", re.S)
-_MOST_STEPS = 1_000_000
+_MOST_STEPS = 1_500_000
 
 
-def region_of(text: str, globs: Sequence[str]) -> Region:
-    return frozenset(glob for glob in globs if fnmatchcase(text, glob))
+def region_of(text: str, tests: Sequence[Globs]) -> Region:
+    return frozenset(test for test in tests if any(fnmatchcase(text, glob) for glob in test))
 
 
-def regions(globs: Sequence[str]) -> dict[Region, str] | None:
+def regions(tests: Sequence[Globs]) -> dict[Region, str] | None:
     """Every region that some text is in, with a short such text. None if they are too many to list.
 
-    It reads all texts at once, by length: a state is how far each glob may have got.
+    It reads all texts at once, by length: a state is what may be left of each glob.
     """
-    tokens = {glob: _TOKEN.findall(glob) for glob in globs}
-    takes = _alphabet({token for each in tokens.values() for token in each})
-
-    def reached(glob: str, at: int) -> list[tuple[str, int]]:
-        stars = next((n for n, token in enumerate(tokens[glob][at:]) if token != "*"), len(tokens[glob]) - at)
-        return [(glob, at + skipped) for skipped in range(stars + 1)]
-
-    after = {
-        (glob, at): (token, reached(glob, at + (token != "*")))
-        for glob in globs
-        for at, token in enumerate(tokens[glob])
-    }
-    queue = deque([("", frozenset(place for glob in globs for place in reached(glob, 0)))])
-    found, seen, steps = dict[Region, str](), set[object](), 0
+    start = [(index, tuple(_TOKEN.findall(glob))) for index, test in enumerate(tests) for glob in test]
+    takes = _alphabet({token for _, tokens in start for token in tokens})
+    queue = deque([("", _state(start))])
+    found, seen, steps = dict[Region, str](), set[frozenset[Rest]](), 0
     while queue:
         text, state = queue.popleft()
-        moves = [after[place] for place in state if place in after]
-        if (steps := steps + len(takes) * (1 + len(moves))) > _MOST_STEPS:
+        if (steps := steps + len(takes) * (1 + len(state))) > _MOST_STEPS:
             return None
+        moves = [(left[0], (index, left if left[0] == "*" else left[1:])) for index, left in state if left]
         for character, taken in takes.items():
-            following = frozenset(place for token, places in moves if token in taken for place in places)
-            if following not in seen:
+            if (following := _state([rest for token, rest in moves if token in taken])) not in seen:
                 seen.add(following)
                 queue.append((text + character, following))
-                found.setdefault(frozenset(glob for glob, at in following if at == len(tokens[glob])), text + character)
-    found.setdefault(region_of("", globs), "")
+                found.setdefault(frozenset(tests[index] for index, left in following if not left), text + character)
+    found.setdefault(region_of("", tests), "")
     return found
+
+
+def _state(rests: list[Rest]) -> frozenset[Rest]:
+    """A star may match nothing. Once only a star is left, that test is passed and its other globs don't matter."""
+    for index, left in rests:
+        if left and left[0] == "*":
+            rests.append((index, left[1:]))
+    passed = {index for index, left in rests if left == ("*",)}
+    return frozenset(rest for rest in rests if rest[0] not in passed or rest[1] in ((), ("*",)))
 
 
 def _alphabet(tokens: set[str]) -> dict[str, frozenset[str]]:

@@ -12,7 +12,7 @@ from scalegate.rules.catalog import Catalog, Fact
 from scalegate.rules.conditions import AllOf, AnyOf, Comparison, Condition, Not, atoms
 from scalegate.rules.when import read_when
 
-_MOST_NAMESPACES = 5
+_MOST_NAMESPACES = 3
 
 
 class Link(NamedTuple):
@@ -41,25 +41,20 @@ def relations_of(catalog: Catalog, params: Mapping[str, Any]) -> Iterator[Relati
 
 
 def spelt_out(relation: Relation, conditions: Sequence[Condition]) -> Iterator[Relation]:
-    """`namespaced` becomes a condition for each of the first few namespaces that the conditions name."""
+    """`namespaced` becomes conditions on the namespaces that the conditions name."""
     if not isinstance(relation, Link) or relation.how != "namespaced":
         yield relation
         return
     subject, namespace = relation.facts
-    tests = [atom for condition in conditions for atom in atoms(condition) if isinstance(atom, Comparison)]
-    named = {
-        fact: [
-            each
-            for test in tests
-            if test.fact == fact
-            for each in (test.operand if isinstance(test.operand, tuple) else [test.operand])
-            if isinstance(each, str)
-        ]
-        for fact in relation.facts
-    }
-    inner = [text.split("/")[1] for text in named[subject] if text.count("/") == 2]
-    names = [name for name in dict.fromkeys(["default", *inner, *named[namespace]]) if re.fullmatch(r"[\w-]+", name)]
-    for name in names[:_MOST_NAMESPACES]:
+    named = ["default"]
+    for test in (atom for condition in conditions for atom in atoms(condition) if isinstance(atom, Comparison)):
+        for text in test.operand if isinstance(test.operand, tuple) else [test.operand]:
+            if test.fact == namespace and isinstance(text, str) and re.fullmatch(r"[\w-]+", text):
+                named.append(text)
+            elif test.fact == subject and (inner := re.fullmatch(r"[^/\[]*/([\w-]+)/[^/\[]*", str(text))):
+                yield AnyOf((Not(Comparison(subject, "glob", text)), Comparison(namespace, "eq", inner[1])))
+    # Each of these globs doubles the work of telling the subject's globs apart.
+    for name in list(dict.fromkeys(named))[:_MOST_NAMESPACES]:
         both = Comparison(namespace, "eq", name), Comparison(subject, "glob", f"*/{name}/*")
         yield AnyOf((AllOf(both), Not(AnyOf(both))))
 

@@ -7,8 +7,9 @@ from typing import Any
 import z3
 
 from scalegate.authoring.binding import facts_read
-from scalegate.authoring.encoding import Encoding, Formula
-from scalegate.authoring.examples import Examples, holds
+from scalegate.authoring.encoding import Encoding
+from scalegate.authoring.examples import Examples
+from scalegate.authoring.formulas import Formula, holds
 from scalegate.authoring.relations import Relation, facts_related, relations_of, spelt_out
 from scalegate.errors import problem
 from scalegate.rules.catalog import Catalog, Fact

@@ -6,7 +6,7 @@ from typing import Any
 
 import z3
 
-from scalegate.authoring.globs import region_of, regions
+from scalegate.authoring.globs import Globs, region_of, regions
 from scalegate.rules.catalog import Fact
 from scalegate.rules.conditions import Comparison
 
@@ -19,7 +19,7 @@ class Texts:
     Texts that the same globs match share a band of numbers, so a glob is a test of the band.
     """
 
-    def __init__(self, globs: Sequence[str] = ()) -> None:
+    def __init__(self, globs: Sequence[Globs] = ()) -> None:
         found = regions(globs)
         self._globs = globs if found else ()
         self._bands = found or {frozenset(): "x"}
@@ -34,11 +34,11 @@ class Texts:
     def bounds(self, term: Any) -> list[Any]:
         return [term >= 0, term < len(self._bands) * _BAND] if self._globs else []
 
-    def matches(self, term: Any, pattern: str) -> Any | None:
-        """None if the globs were too many to tell apart."""
-        if not glob.has_magic(pattern):
-            return term == self.literal(pattern)
-        starts = [start for region, start in self._starts.items() if pattern in region]
+    def matches(self, term: Any, globs: Globs) -> Any | None:
+        """None if the tests were too many to tell apart."""
+        if not any(map(glob.has_magic, globs)):
+            return z3.Or([term == self.literal(text) for text in globs])
+        starts = [start for region, start in self._starts.items() if globs in region]
         return z3.Or([z3.And(term >= start, term < start + _BAND) for start in starts]) if self._globs else None
 
     def read(self, number: int) -> str:
@@ -47,16 +47,18 @@ class Texts:
             return known
         region, shortest = list(self._bands.items())[number // _BAND if self._globs else 0]
         words = ("example", f"other{number % _BAND}")
-        options = (text for word in words for text in (word, shortest + word, shortest, word + shortest))
+        options = (
+            text for word in words for text in (word, shortest.removesuffix("x") + word, shortest, word + shortest)
+        )
         return next((t for t in options if t not in self._numbers and region_of(t, self._globs) == region), shortest)
 
 
-def patterns_of(test: Comparison) -> list[str]:
+def patterns_of(test: Comparison) -> Globs:
     """The globs that a test amounts to, if it looks inside text."""
     if isinstance(test.operand, Fact) or not looks_inside(test):
-        return []
+        return ()
     operands = test.operand if isinstance(test.operand, tuple) else (test.operand,)
-    return [each if test.operator == "glob" else f"*{glob.escape(each)}*" for each in operands]
+    return tuple(each if test.operator == "glob" else f"*{glob.escape(each)}*" for each in operands)
 
 
 def looks_inside(test: Comparison) -> bool:
@@ -69,8 +71,9 @@ def texts_by_fact(tests: Sequence[Comparison], joined: Iterable[Sequence[Fact]])
     for facts in (*([each for each in (test.fact, test.operand) if isinstance(each, Fact)] for test in tests), *joined):
         group = frozenset(name for fact in facts for name in groups.get(fact.name, [fact.name]))
         groups |= dict.fromkeys(group, group)
-    globs: dict[frozenset[str], dict[str, None]] = {group: {} for group in groups.values()}
+    globs: dict[frozenset[str], dict[Globs, None]] = {group: {} for group in groups.values()}
     for test in tests:
-        globs[groups[test.fact.name]] |= dict.fromkeys(filter(glob.has_magic, patterns_of(test)))
+        if any(map(glob.has_magic, patterns := patterns_of(test))):
+            globs[groups[test.fact.name]][patterns] = None
     texts = {group: Texts(list(patterns)) for group, patterns in globs.items()}
     return {name: texts[group] for name, group in groups.items()}

@@ -66,7 +66,7 @@ def write_diff(report: DiffReport, out: TextIO, everything: bool = False) -> Non
             terminal.paragraph(f"Example: {_example(each.example)}", indent=4)
             if not each.certain:
                 terminal.paragraph(
-                    "It may be impossible: the proof can't see inside cel or a variable glob.", "warn", 4
+                    "It may be impossible: it rests on cel, or on globs that the proof can't see inside.", "warn", 4
                 )
         write_left_out(terminal, len(differences), most)
     _write_the_rest(terminal, report)
