@@ -102,7 +102,7 @@ rules: # top to bottom; the first match decides
   - id: custom-controller
     when:
       params.skip-nodes-with-custom-controller-pods: true
-      pod.controllerKind: {not: {in: [ReplicationController, ReplicaSet, Job, StatefulSet]}}
+      pod.controllerKind: {exists: true, not: {in: [ReplicationController, ReplicaSet, Job, StatefulSet]}}
     verdict: block
     reason: NotReplicated
     message: The autoscaler doesn't trust a {pod.controllerKind} to recreate it.

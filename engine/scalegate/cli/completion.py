@@ -1,6 +1,6 @@
 """Print a script that completes scalegate's verbs and options."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _SubParsersAction
 
 import shtab
 
@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
 
 def _complete_paths(parser: ArgumentParser) -> None:
     for action in parser._actions:
-        if isinstance(action.choices, dict):
+        if isinstance(action, _SubParsersAction):
             for command in action.choices.values():
                 _complete_paths(command)
         elif action.metavar in ("SOURCE", "PATH", "FILE", "FOLDER", "MANIFEST", "OLD", "NEW"):

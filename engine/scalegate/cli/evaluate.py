@@ -13,6 +13,7 @@ from scalegate.decisions.pipeline import DRIVERS
 from scalegate.errors import problem
 from scalegate.reports.json import write_json
 from scalegate.reports.text import write_text
+from scalegate.sources.reader import Source
 
 EXAMPLES = """\
 kubectl get nodes,pods,pdb,ns,deploy,rs,sts,ds,jobs,pvc,pv,sc,csinodes -A -o json > cluster.json
@@ -30,9 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    return report_on(cluster_sources(options), options)
+
+
+def report_on(sources: list[Source], options: Namespace) -> int:
     if options.output == "html":
-        return _run_html(options)
-    report = evaluate(cluster_sources(options), now=options.now, only=options.only, **policy_arguments(options))
+        return _report_as_html(sources, options)
+    report = evaluate(sources, now=options.now, only=options.only, **policy_arguments(options))
     with output(options) as out:
         if options.output == "json":
             write_json(report, out)
@@ -41,12 +46,12 @@ def run(options: Namespace) -> int:
     return exit_code(report.errors)
 
 
-def _run_html(options: Namespace) -> int:
+def _report_as_html(sources: list[Source], options: Namespace) -> int:
     from scalegate.reports.html import write_html
 
     if options.only:
         raise problem("--only doesn't go with --output html, whose map needs every policy")
-    page = evaluate_page(cluster_sources(options), now=options.now, **policy_arguments(options))
+    page = evaluate_page(sources, now=options.now, **policy_arguments(options))
     with output(options) as out:
         write_html(page, out)
     return exit_code((page.report or page.plan).errors)

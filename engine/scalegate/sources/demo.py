@@ -7,7 +7,7 @@ from typing import Any
 Json = dict[str, Any]
 
 _CA = "cluster-autoscaler.kubernetes.io/"
-_DRA, _DRIVER, _POOL = "resource.k8s.io/v1", "gpu.example.com", "eks.amazonaws.com/nodegroup"
+_DRA, _DRIVER, _POOL = "resource.k8s.io/v1", "gpu.example.com", "example.com/pool"
 _GPU_TAINT = {"key": "gpu", "effect": "NoSchedule"}
 _SIZES = {
     "general": {"cpu": "8", "memory": "32Gi", "pods": "110"},
