@@ -183,6 +183,19 @@ def test_a_change_is_refused_for_what_it_does_to_a_neighbour_but_may_go_to_zero(
     assert Hook(*cached)(web(0), web(1)).allowed
 
 
+def test_a_daemon_set_is_refused_for_breaking_a_budget_that_others_share():
+    refusal = Hook(web(), budget("web", WEB, maxUnavailable=1))(workload("DaemonSet", "agent", labels=WEB)).status
+    assert "Deployment/default/web: NotEnoughPdb" in refusal.message
+
+
+@pytest.mark.parametrize(("expires", "allowed"), [("2999-01-01", True), ("2020-01-01", False)])
+def test_an_exception_applies_until_it_expires_and_then_says_so(expires, allowed):
+    exception = {"namespace": "default", "reason": "moving to a volume claim", "expires": expires}
+    gate = Gate(library_for({"apiVersion": "scalegate/v1", "kind": "Exceptions", "exceptions": [exception]}))
+    response = Hook(gate=gate)(web(volumes=SCRATCH))
+    assert (response.allowed, "expired" in str(response.warnings)) == (allowed, not allowed)
+
+
 def test_a_deployment_is_judged_for_the_rollout_that_borrows_its_template():
     assert "Rollout/default/web" in Hook(web(0), rollout("web", 3))(web(0, volumes=SCRATCH), web(0)).status.message
 

@@ -147,7 +147,9 @@ _BODIES: dict[str, dict[str, Shape]] = {
     },
     "Node": _fields(
         spec=_fields("unschedulable", taints=[taint], providerID=roles.provider),
-        status=_fields(allocatable=resources, capacity=resources, conditions=_CONDITIONS),
+        status=_fields(
+            allocatable=resources, capacity=resources, conditions=_CONDITIONS, nodeInfo=_fields("kubeletVersion")
+        ),
     ),
     "Pod": _fields(
         spec=_POD_SPEC,

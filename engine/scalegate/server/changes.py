@@ -8,7 +8,8 @@ from scalegate.gate.kinds import WorkloadKinds
 from scalegate.server.held import CACHED_KINDS, Held, hold
 from scalegate.server.index import Index
 from scalegate.server.review import Request
-from scalegate_schemas.objects.meta import subject
+from scalegate_schemas.objects.kinds import KINDS
+from scalegate_schemas.objects.meta import Object, subject
 from scalegate_schemas.objects.workloads import Budget, Workload
 
 _KIND_OF = {(kind.group, kind.plural): kind.name for kind in CACHED_KINDS}
@@ -20,10 +21,9 @@ class Change(NamedTuple):
 
     @property
     def recounts(self) -> bool:
-        """It may change how many pods a budget counts. Going to zero is like a delete, which is never refused."""
-        if all(isinstance(item, Budget) or (isinstance(item, Workload) and not item.replicas) for item, _ in self.new):
-            return False
-        return [_counted(each) for each in self.old] != [_counted(each) for each in self.new]
+        """It may leave a budget with less to allow, which matters to the other workloads under that budget."""
+        old = {item.subject: item for item, _ in self.old}
+        return any(_may_tighten(old.get(item.subject), item) for item, _ in self.new)
 
 
 def is_exempt(request: Request) -> bool:
@@ -81,9 +81,17 @@ def _awake(old: Held, new: object) -> Held:
     return old._replace(item=old.item.model_copy(update={"spec": spec}))
 
 
-def _counted(held: Held) -> object:
-    """All that can decide which budgets count an object's pods, and how many those are."""
-    item = held.item
-    if isinstance(item, Workload):
-        return item.replicas, item.spec.workload_ref, item.spec.template and item.spec.template.metadata
-    return item.model_dump(exclude={"metadata"}), item.metadata.labels
+def _may_tighten(old: Object | None, new: Object) -> bool:
+    """More pods never tighten a budget, unless it can't count them, as a DaemonSet's or perhaps a custom kind's."""
+    if not isinstance(new, Workload):
+        return not isinstance(new, Budget)  # a budget's own workloads are affected anyway
+    if not new.replicas:  # going to zero is like a delete, which is never refused
+        return False
+    if not isinstance(old, Workload):
+        return new.kind == "DaemonSet" or new.kind not in KINDS
+    return new.replicas < old.replicas or _selected_by(new) != _selected_by(old)
+
+
+def _selected_by(workload: Workload) -> object:
+    """All that can decide which budgets select its pods. An annotation may ask an injector for a label."""
+    return workload.spec.workload_ref, workload.spec.template and workload.spec.template.metadata

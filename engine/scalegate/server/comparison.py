@@ -35,7 +35,8 @@ def compare(change: Change, index: Index, gate: Gate, now: datetime) -> Verdicts
     affected, objects = index.around([*change.new, *change.old], change.recounts, gate.added_labels)
     rest = {name: held for name, held in objects.items() if name not in own}
     after = _Judged(gate, rest, change.new, affected, now)
-    notes = [note for name in sorted(own & after.findings.keys()) for note in after.findings[name].warnings]
+    # A finding already says that a drain would be refused.
+    notes = [note for note in after.notes if note.subject in own and not note.code.startswith("drain-refused")]
     objected = [each for each in after.findings.values() if each.severity != "pass"]
     existing = {each.subject for each in objected} - (set() if change.old else own)
     before = _Judged(gate, rest, change.old, existing, now)
@@ -65,12 +66,14 @@ def _reported(finding: Finding, new: bool, hidden: list[str]) -> AdmissionFindin
 class _Judged:
     def __init__(self, gate: Gate, rest: Found, changed: list[Held], subjects: Collection[str], now: datetime) -> None:
         self.findings: dict[str, Finding] = {}
+        self.notes: list[Notice] = []
         self._causes: dict[str, Causes] = {}
         if subjects:
             held = [*rest.values(), *changed]
             raw = {item.subject: json for item, json in held} if gate.reads_raw_objects else None
             outcome = gate.judge(Cluster((item for item, _ in held), _LISTED), now, subjects, raw, watcher=self._watch)
             self.findings = {each.subject: each for each in outcome.findings}
+            self.notes = [*(note for each in outcome.findings for note in each.warnings), *outcome.warnings]
 
     def causes(self, name: str) -> Causes:
         """None for what the gate passes. A team's own gate rule may object to pods that hold no node."""
