@@ -15,8 +15,10 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 from tests.builders import budget, obj, workload
 from tests.server.webhook import HOST, Webhook, review
@@ -35,7 +37,7 @@ changes:
 """
 
 
-def deployment(name, namespace, version=1, **spec):
+def deployment(name: str, namespace: str, version: int = 1, **spec: Any) -> Any:
     """About 5 KB, as the API server stores one."""
     labels = {"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "shop", "team": "payments"}
     made = workload("Deployment", name, 3, namespace, labels, {"prometheus.io/scrape": "true"}, **spec)
@@ -45,7 +47,7 @@ def deployment(name, namespace, version=1, **spec):
         "env": [{"name": f"SETTING_{number}", "value": f"value-{number}"} for number in range(15)],
         "readinessProbe": {"httpGet": {"path": "/ready", "port": 8080}, "periodSeconds": 10},
     }
-    fields = {f'k:{{"name":"SETTING_{number}"}}': {".": {}, "f:name": {}, "f:value": {}} for number in range(20)}
+    fields: Any = {f'k:{{"name":"SETTING_{number}"}}': {".": {}, "f:name": {}, "f:value": {}} for number in range(20)}
     made["metadata"] |= {
         "annotations": {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(made)},
         "managedFields": [{"manager": "kubectl", "operation": "Update", "fieldsV1": fields}],
@@ -53,11 +55,11 @@ def deployment(name, namespace, version=1, **spec):
     return made
 
 
-def budget_of(name, namespace, **limit):
+def budget_of(name: str, namespace: str, **limit: int) -> Any:
     return budget(name, {"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "shop"}, None, namespace, **limit)
 
 
-def cluster(namespaces):
+def cluster(namespaces: int) -> Iterator[Any]:
     """Every workload has a budget, and every fifth an HPA."""
     yield from (obj("v1", "Namespace", f"team-{number}") for number in range(namespaces))
     for number in range(WORKLOADS):
@@ -69,7 +71,7 @@ def cluster(namespaces):
             yield obj("autoscaling/v2", "HorizontalPodAutoscaler", name, namespace, spec=spec)
 
 
-def requests(namespaces):
+def requests(namespaces: int) -> Iterator[bytes]:
     """Of ten: six new images, two new workloads, and two that are refused, an emptyDir and a tight budget."""
     for index, number in enumerate(random.Random(0).sample(range(WORKLOADS), 2_000)):
         name, namespace = f"app-{number}", f"team-{number % namespaces}"
@@ -85,13 +87,13 @@ def requests(namespaces):
         yield b"POST /validate HTTP/1.1\r\nHost: webhook\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
-async def load(server, messages, count, rate=None):
+async def load(server: Webhook, messages: list[bytes], count: int, rate: int = 0) -> tuple[list[float], Counter[bool]]:
     """Sorted latencies, and how many were allowed. At a rate, a latency counts from when the request was due."""
-    latencies, allowed, numbers, bodies = [], Counter(), iter(range(count)), cycle(messages)
+    latencies, allowed, numbers, bodies = list[float](), Counter[bool](), iter(range(count)), cycle(messages)
     streams = [await asyncio.open_connection(HOST, server.port, ssl=server.tls()) for _ in range(CONNECTIONS)]
     start = time.perf_counter()
 
-    async def client(reader, writer):
+    async def client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         for number in numbers:
             due = start + number / rate if rate else time.perf_counter()
             if due > start + PHASE_SECONDS:
@@ -108,17 +110,17 @@ async def load(server, messages, count, rate=None):
     return sorted(latencies), allowed
 
 
-def cpu_seconds(server):
+def cpu_seconds(server: Webhook) -> float:
     fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def megabytes(server):
+def megabytes(server: Webhook) -> float:
     pages = int(Path(f"/proc/{server.process.pid}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def measure_latency(title, server, messages, seconds, cores):
+def measure_latency(title: str, server: Webhook, messages: list[bytes], seconds: int, cores: list[int]) -> None:
     for thread in Path(f"/proc/{server.process.pid}/task").iterdir():
         os.sched_setaffinity(int(thread.name), cores[-1:])
     asyncio.run(load(server, messages, 1_000))
@@ -131,7 +133,7 @@ def measure_latency(title, server, messages, seconds, cores):
     print(f"{title:<28}{times}{allowed[False] / len(latencies):10.0%}{megabytes(server):8.0f}", flush=True)
 
 
-def measure_memory(server, messages, options):
+def measure_memory(server: Webhook, messages: list[bytes], options: argparse.Namespace) -> None:
     print(f"\n{'Memory, after':<28}{'MB':>10}")
     done = 0
     for _ in range(4):
@@ -152,14 +154,14 @@ def measure_memory(server, messages, options):
             break
 
 
-def serve_nothing(arguments):
+def serve_nothing(arguments: list[str]) -> None:
     """The same server and TLS around an application that reads the body and allows it."""
     from scalegate.server.process import run_server
     from scalegate.server.tls import load_certificate
 
     answer = b'{"response":{"allowed":true}}'
 
-    async def app(scope, receive, send):
+    async def app(scope: Any, receive: Any, send: Any) -> None:
         while (await receive()).get("more_body"):
             pass
         await send(
@@ -172,7 +174,7 @@ def serve_nothing(arguments):
     run_server(app, listener, load_certificate(Path(arguments[1]), Path(arguments[3])))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=20, help=f"of each run at {RATE} requests/s")
     parser.add_argument("--requests", type=int, default=200_000, help="over which memory is watched")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scalegate.api.fit import fit
     from scalegate.api.plan import plan
     from scalegate.errors import InputError
+    from scalegate.sources.live.feed import LiveCluster
     from scalegate_schemas.answers.explanation import Explanation
     from scalegate_schemas.answers.fit import Fit
     from scalegate_schemas.answers.plan import Plan
@@ -24,6 +25,7 @@ __all__ = [
     "Explanation",
     "Fit",
     "InputError",
+    "LiveCluster",
     "Notice",
     "Plan",
     "Report",
@@ -40,6 +42,7 @@ _HOMES = {
     **{name: f"scalegate_schemas.answers.{name.lower()}" for name in ("Explanation", "Fit", "Plan")},
     **dict.fromkeys(("Decision", "Notice", "Report"), "scalegate_schemas.report"),
     "InputError": "scalegate.errors",
+    "LiveCluster": "scalegate.sources.live.feed",
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name

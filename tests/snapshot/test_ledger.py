@@ -2,7 +2,7 @@ import weakref
 
 import pytest
 
-from scalegate.decisions.pipeline import cluster_of
+from scalegate.decisions.intake import cluster_of
 from scalegate.snapshot.census import with_own_labels
 from scalegate.snapshot.journal import Journal
 from scalegate.snapshot.ledger import NewNode, Snapshot

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scalegate.answers.manifests import Manifests, Replicas
-from scalegate.decisions.pipeline import cluster_of
+from scalegate.decisions.intake import cluster_of
 from scalegate.facts.admitted import as_admitted, rebuilt
 from scalegate.facts.budgets import worked_out
 from scalegate.sources.inventory import Inventory

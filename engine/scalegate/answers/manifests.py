@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from scalegate.answers.names import owners_of
-from scalegate.decisions.pipeline import cluster_of
+from scalegate.decisions.intake import cluster_of
 from scalegate.errors import InputError, Problem, describe_invalid, problem
 from scalegate.facts.admitted import as_admitted, not_admitted, rebuilt
 from scalegate.facts.pods import PodObserver

@@ -8,7 +8,8 @@ from scalegate.answers.gains import Prices
 from scalegate.answers.makeup import Makeups
 from scalegate.answers.plan import plan_for
 from scalegate.answers.what_if import WhatIf
-from scalegate.decisions.pipeline import report_of, run_policies
+from scalegate.decisions.pipeline import run_policies
+from scalegate.decisions.report import report_of
 from scalegate.decisions.run import Run
 from scalegate.decisions.scale_down import leave_out_expendable_pods
 from scalegate.facts.groups import INSTANCE_TYPE, ZONE

@@ -6,9 +6,11 @@ from datetime import datetime
 from pathlib import Path
 
 from scalegate.api.settings import Names, ParamValues, Paths, clock, library_for, names
-from scalegate.decisions.pipeline import input_errors, report_of, start_run
+from scalegate.decisions.intake import cluster_of, input_errors
+from scalegate.decisions.report import report_of
 from scalegate.decisions.run import Run
 from scalegate.errors import did_you_mean, problem
+from scalegate.facts.autoscaler.flags import with_autoscaler_flags
 from scalegate.gate.baseline import apply_baseline, read_baseline
 from scalegate.gate.judge import Gate
 from scalegate.gate.manifests import Manifests
@@ -68,10 +70,12 @@ def _review(gate: Gate, manifests: Manifests, cluster: list[Source], now: dateti
     run.errors += input_errors(manifests)
     if not cluster:
         if "Node" in manifests.listed:  # a dump, which may hold the autoscaler's own flags
-            run.library = start_run(manifests, gate.library, now).library
+            run.library, _ = with_autoscaler_flags(gate.library, cluster_of(manifests))
         Review(run, manifests).record()
         return run
 
+    # Imported here, as the ledger takes longer to load than a chart takes to check.
+    from scalegate.decisions.pipeline import start_run
     from scalegate.gate.impact import Preview
 
     existing = Manifests(gate.kinds, gate.reads_raw_objects)

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from scalegate.api.settings import Names, ParamValues, Paths, clock, library_for, names
-from scalegate.decisions.pipeline import report_of, run_policies, start_run
+from scalegate.decisions.pipeline import run_policies, start_run
+from scalegate.decisions.report import report_of
 from scalegate.decisions.run import Run
 from scalegate.sources.reader import Source, read_cluster
 from scalegate_schemas.report import Report

@@ -15,7 +15,7 @@ from scalegate.authoring.finding import documents_of_kind
 from scalegate.authoring.listings import fact_listing, policy_listing
 from scalegate.authoring.outcomes import judged
 from scalegate.authoring.testing import run_cases
-from scalegate.decisions.pipeline import cluster_of, input_errors
+from scalegate.decisions.intake import cluster_of, input_errors
 from scalegate.decisions.run import Watcher
 from scalegate.errors import Place, did_you_mean, problem
 from scalegate.gate.judge import Gate

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import TextIO
 
 from scalegate.api.settings import Names, ParamValues, Paths, clock, library_for
-from scalegate.decisions.pipeline import input_errors, input_warnings, run_policies, start_run
+from scalegate.decisions.intake import input_errors, input_warnings
+from scalegate.decisions.pipeline import run_policies, start_run
 from scalegate.errors import Place
 from scalegate.rules.layers import profile_names
 from scalegate.rules.library import Library

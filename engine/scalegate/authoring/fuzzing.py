@@ -16,7 +16,7 @@ from scalegate.authoring.audits import AUDITS, Judged
 from scalegate.authoring.hints import hints
 from scalegate.authoring.invariants import Invariant
 from scalegate.authoring.outcomes import judged
-from scalegate.decisions.pipeline import report_of
+from scalegate.decisions.report import report_of
 from scalegate.decisions.run import Watcher
 from scalegate.errors import problem
 from scalegate.rules.cel import ExpressionError

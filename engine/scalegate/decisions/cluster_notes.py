@@ -25,12 +25,7 @@ def note_cluster(run: Run) -> None:
     """Puts their warnings ahead of all others."""
     notes = sorted(cluster_notes(run), key=lambda note: not note.outputs.get("halts"))
     facts = {"cluster": cluster_facts(run.world, run.ready, run.starting), "params": run.world.params}
-    held = (notes[index] for index in Matcher([note.when for note in notes], ()).matches(facts))
-    run.warnings[:0] = [
-        Notice(code=note.id, message=note.message.render(facts), fix=note.fix.render(facts)) for note in held
-    ]
-
-
-def halt_of(run: Run) -> Notice | None:
-    halting = {note.id for note in cluster_notes(run) if note.outputs.get("halts")}
-    return next((notice for notice in run.warnings if notice.code in halting), None)
+    held = [notes[index] for index in Matcher([note.when for note in notes], ()).matches(facts)]
+    notices = [Notice(code=note.id, message=note.message.render(facts), fix=note.fix.render(facts)) for note in held]
+    run.warnings[:0] = notices
+    run.halt = notices[0] if held and held[0].outputs.get("halts") else None

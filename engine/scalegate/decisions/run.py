@@ -51,6 +51,8 @@ class Run:
     decisions: list[Decision] = field(default_factory=list, init=False)
     warnings: list[Notice] = field(default_factory=list, init=False)
     errors: list[Notice] = field(default_factory=list, init=False)
+    halt: Notice | None = field(default=None, init=False)
+    """The warning, if any, about what stops all scale-down."""
     totals: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter), init=False)
     """Figures for the summary, beyond the counts of verdicts."""
     ready: set[str] = field(default_factory=set, init=False)

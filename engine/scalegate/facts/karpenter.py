@@ -2,16 +2,19 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from scalegate.facts.pods import is_mirror
-from scalegate.facts.world import World
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.facts.karpenter import DisruptionFacts, NodePoolFacts
 from scalegate_schemas.objects.karpenter import NodeBudget, NodePool
 from scalegate_schemas.objects.nodes import Node, Taint
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.units import parse_duration
+
+if TYPE_CHECKING:  # It brings in the ledger, which judging manifests doesn't need.
+    from scalegate.facts.world import World
 
 _POOL = "karpenter.sh/nodepool"
 _DISRUPTED = "karpenter.sh/disrupted"
@@ -44,7 +47,7 @@ def disruption_facts(cluster: Cluster, pod: Pod) -> DisruptionFacts:
     )
 
 
-def node_pool_facts(world: World, node: Node) -> NodePoolFacts:
+def node_pool_facts(world: "World", node: Node) -> NodePoolFacts:
     cluster, name = world.cluster, node.metadata.labels.get(_POOL)
     if name is None:
         return NodePoolFacts()
@@ -70,7 +73,7 @@ def _is_reschedulable(pod: Pod) -> bool:
     return kind != "DaemonSet" and not is_mirror(pod) and (kind == "StatefulSet" or not pod.metadata.deletion_timestamp)
 
 
-def _allowed(world: World, pool: NodePool, reason: str) -> int | None:
+def _allowed(world: "World", pool: NodePool, reason: str) -> int | None:
     counts = _node_counts(world.cluster)
     limits = []
     for budget in pool.spec.disruption.budgets:
