@@ -58,6 +58,12 @@ def eviction(shape: Shape) -> None:
     compare(f"Eviction verdicts, {len(verdicts):,} pods", ours, "opa eval", theirs, "0.20 and 0.25")
 
 
+def unshared(shape: Shape) -> None:
+    print("With no two pods alike:")
+    eviction(replace(shape, alike=False))
+    everything(replace(shape, alike=False))
+
+
 def everything(shape: Shape) -> None:
     theirs = python("import json, sys; json.load(open(sys.argv[1]))", dump(shape))
     compare("All six policies", evaluating(shape), "json.load", theirs, "2 and under 1")
@@ -128,7 +134,8 @@ def proofs(shape: Shape) -> None:
 
 
 BENCHMARKS: dict[str, Callable[[Shape], None]] = {
-    each.__name__: each for each in (eviction, everything, from_yaml, answers, nominated, growth, check, proofs)
+    each.__name__: each
+    for each in (eviction, everything, unshared, from_yaml, answers, nominated, growth, check, proofs)
 }
 
 if __name__ == "__main__":

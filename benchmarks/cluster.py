@@ -28,6 +28,8 @@ class Shape:
     """For every second workload. Those past the first select pods that don't exist."""
     gpus: int = 8
     nominated: int = 0
+    alike: bool = True
+    """If not, each pod has an annotation of its own, as some network plugins add."""
 
     @property
     def name(self) -> str:
@@ -126,6 +128,8 @@ class Generator:
         reference = {key: {**owner, **about}[key] for key in ("apiVersion", "kind", "name", "uid")}
         metadata = {**template["metadata"], "namespace": about["namespace"], "generateName": f"{about['name']}-"}
         metadata["ownerReferences"] = [{**reference, "controller": True, "blockOwnerDeletion": True}]
+        if not self._shape.alike:
+            metadata["annotations"] = {**metadata["annotations"], "example.com/sandbox": self._hex(16)}
         if owner["kind"] == "StatefulSet":
             metadata["labels"] = {**metadata["labels"], "statefulset.kubernetes.io/pod-name": name}
         (container,) = template["spec"]["containers"]

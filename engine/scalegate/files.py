@@ -1,17 +1,21 @@
 """Finding, reading and writing the user's files."""
 
+import codecs
 import io
 import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from scalegate.errors import Place, problem
 
 STDIN = "<stdin>"
+_BLOCK = 2**18
 
 
 def expand(path: str | os.PathLike[str]) -> list[Path]:
@@ -48,19 +52,18 @@ def read_stdin(limit: int) -> bytes:
 
 def _read(file: BinaryIO, name: str, limit: int) -> bytes:
     too_large = problem(f"is larger than the limit of {limit // 2**20} MiB", Place(name))
-    if (size := os.fstat(file.fileno()).st_size) > limit:
+    if os.fstat(file.fileno()).st_size > limit:
         raise too_large
-    buffer = io.BytesIO(file.read(size))
-    buffer.seek(0, io.SEEK_END)
-    while block := file.read(2**20):  # a pipe has no size
-        if buffer.tell() + buffer.write(block) > limit:
-            raise too_large
-    data = buffer.getvalue()
+    first, text = file.read(_BLOCK), io.BytesIO()
+    blocks = chain([first], iter(partial(file.read, _BLOCK), b""))
     try:
         # PowerShell's > writes UTF-16, and Notepad adds a byte order mark.
-        return data if data.isascii() and b"\0" not in data[:4] else data.decode(json.detect_encoding(data)).encode()
+        for block in codecs.iterdecode(blocks, json.detect_encoding(first)):
+            if text.tell() + text.write(block.encode()) > limit:  # a pipe has no size
+                raise too_large
     except UnicodeError:
         raise problem("is not UTF-8 or UTF-16 text", Place(name), "Is it compressed, or cut short?") from None
+    return text.getvalue()
 
 
 @contextmanager

@@ -29,7 +29,6 @@ AS_YAML = yaml.safe_dump(json.loads(AS_JSON), allow_unicode=True)
 def either_parser(request, monkeypatch):
     if request.param == "streamed":
         monkeypatch.setattr(yaml_text, "_LARGE", 0)
-        monkeypatch.setattr(yaml_text, "_RUN", 600)
 
 
 def typed_list(item):
@@ -47,6 +46,8 @@ FORMS = {
     "typed json lists": "".join(json.dumps(typed_list(item), indent=1) for item in OBJECTS),
     "typed yaml lists": yaml.safe_dump_all(map(typed_list, OBJECTS)),
     "two dumps": f"{AS_YAML}---\n{AS_YAML}",
+    "aliases between items": yaml.safe_dump(LIST),
+    "a merge key": AS_YAML.replace("    name: p\n", "    <<: {name: p}\n"),
     "crlf": AS_YAML.replace("\n", "\r\n"),
     "bom": AS_JSON.encode("utf-8-sig"),
     "utf-16 yaml": AS_YAML.encode("utf-16"),
@@ -171,3 +172,9 @@ def test_replicas_share_their_spec_and_equal_what_pydantic_reads():
     assert first.spec is second.spec
     del replicas[1]["spec"]["volumes"][0]
     assert second.model_dump() == Pod.model_validate(replicas[1]).model_dump()
+
+
+def test_lines_run_on_through_a_second_dump(write, either_parser):
+    second = AS_YAML.replace("name: n\n", "name: other\n")
+    places = read_cluster(write("dump", f"{AS_YAML}---\n{second}")).places
+    assert places["Node/other"].line == AS_YAML.count("\n") + 1 + places["Node/n"].line

@@ -79,7 +79,7 @@ class Round:
             elif decision.reason == "CurrentlyBeingDeleted":
                 self.commitments.let_go(node.name, self._run.world.groups.of(node))
         self._open = self._open & ~self._table.named(self.commitments.leaving)
-        hopeful.sort(key=self._promise)
+        hopeful.sort(key=self._removal_order)
         self._rank_destinations([each.node.name for each in hopeful], blocked)
         for candidate in tracked(hopeful, doing):
             if not self._try(candidate):
@@ -105,7 +105,7 @@ class Round:
         allowed = {name: getattr(facts, name) for name in ("empty_allowed", "underutilized_allowed")}
         return facts.model_copy(update={name: count and max(count - gone, 0) for name, count in allowed.items()})
 
-    def _promise(self, candidate: Candidate) -> tuple[bool, bool, int, str]:
+    def _removal_order(self, candidate: Candidate) -> tuple[bool, bool, int, str]:
         """Empty nodes first, then those with devices, which cost the most, then those with the least to move."""
         node = candidate.node
         has_devices = self._run.nodes.node(node).gpus or self._run.world.snapshot.devices.pools_of(node.name)

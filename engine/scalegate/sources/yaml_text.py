@@ -1,7 +1,8 @@
 """YAML text to raw objects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from itertools import islice, pairwise
 
 import msgspec
 import yaml
@@ -13,7 +14,7 @@ from scalegate.sources.raw import Entry, Listing, RawObject, item_kind
 from scalegate.yaml_nodes import compose, place_of, yaml_errors
 
 _LARGE = 2**20
-_RUN = 2**18
+_ALIAS = re.compile(rb"[:-] \*\w")
 _DUMP_START = re.compile(rb"(?:(?:---|#.*|)\r?\n)*apiVersion: v1\r?\nitems:\r?\n(?=- )")
 _DUMP_END = re.compile(rb"\nkind: List\r?\nmetadata:.*(?:\r?\n  .*)*\s*(?=\Z|---)")
 _AFTER_ITEMS = re.compile(rb"\n[^- \r\n#]|\n---")
@@ -28,33 +29,37 @@ def yaml_entries(text: bytes, file: str) -> Iterator[Entry]:
             raise _cut_short(Place(file, text.count(b"\n")))
         if not (end := _DUMP_END.match(text, after.start())):
             break
-        yield from _dump_items(text, start.end(), end.start() + 1, file)
-        line += text.count(b"\n", offset, end.end())
+        line += text.count(b"\n", offset, start.end())
+        lines = yield from _dump_items(text, start.end(), end.start() + 1, Place(file, line))
+        line += lines + end[0].count(b"\n") - 1
         offset = end.end()
     yield from _documents(b"\n" * (line - 1) + text[offset:], file)
 
 
-def _dump_items(text: bytes, start: int, end: int, file: str) -> Iterator[Entry]:
+def _dump_items(text: bytes, start: int, end: int, first: Place) -> Generator[Entry, None, int]:
+    """Parses one item at a time, and returns how many lines they take."""
     import yaml_rs
 
     cuts = [start]
     while cuts[-1] < end:
-        cuts.append(text.find(b"\n- ", cuts[-1] + _RUN, end) + 1 or end)
-    line = text.count(b"\n", 0, start) + 1
-    for index in tracked(range(len(cuts) - 1), f"Reading {file}"):
-        run = text[cuts[index] : cuts[index + 1]]
-        lengths = [item.count(b"\n") + 1 for item in run[:-1].split(b"\n- ")]
+        cuts.append(text.find(b"\n- ", cuts[-1], end) + 1 or end)
+    line = first.line
+    for index, (begin, stop) in enumerate(tracked(pairwise(cuts), f"Reading {first.file}", len(cuts) - 1)):
+        item = text[begin:stop]
         try:
-            items = list(zip(yaml_rs.loads(run.decode(), parse_datetime=False), lengths, strict=True))
-            encoded = [(msgspec.json.encode(item), length) for item, length in items]
+            (value,) = yaml_rs.loads(item.decode(), parse_datetime=False)
+            json = None if b"<<:" in item else msgspec.json.encode(value)
         except (ValueError, TypeError):
-            # Someone has edited this part. The slower parser reads it as kubectl would, or says what is wrong.
-            yield from _documents(b"\n" * (line - 1) + run, file)
-            line += sum(lengths)
-            continue
-        for item, length in encoded:
-            yield RawObject(item, Place(file, line))
-            line += length
+            json = None
+        if json:
+            yield RawObject(json, Place(first.file, line))
+        elif _ALIAS.search(item):  # It may name an earlier item, so the rest is read as a whole.
+            yield from islice(_documents(b"\n" * (first.line - 1) + text[start:end], first.file), index, None)
+            return text.count(b"\n", start, end)
+        else:  # Someone has edited it. The slower parser reads it as kubectl would, or says what is wrong.
+            yield from _documents(b"\n" * (line - 1) + item, first.file)
+        line += item.count(b"\n")
+    return line - first.line
 
 
 def _documents(text: bytes, file: str) -> Iterator[Entry]:
