@@ -8,6 +8,7 @@ import pytest
 from scalegate import InputError
 from scalegate.api.settings import library_for
 from scalegate.rules import durable
+from scalegate.rules.params import Params
 from scalegate.rules.values import show_value
 
 OWN = ["pod.name", "pod.age"]
@@ -84,3 +85,8 @@ def test_a_dropped_table_is_freed_in_the_order_that_does_not_crash(monkeypatch):
     del table
     durable.Table([])
     assert (calls[0], calls[-2:]) == ("assert_event", ["delete_state", "delete_ruleset"])
+
+
+def test_a_param_that_was_edited_out_of_a_built_in_file_is_named():
+    with pytest.raises(InputError, match="no policy declares the param gpu-labels"):
+        Params({}).values["gpu-labels"]

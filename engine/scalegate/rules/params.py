@@ -32,12 +32,17 @@ class Param:
     source: str = "default"
 
 
+class _Values(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise problem(f"no policy declares the param {name}", hint="Facts are derived with it, so declare it again.")
+
+
 class Params:
     """Never changes: `declaring` and `setting` give a new set."""
 
     def __init__(self, params: Mapping[str, Param]) -> None:
         self._params = params
-        self.values: Mapping[str, Any] = {name: param.value for name, param in params.items()}
+        self.values: Mapping[str, Any] = _Values((name, param.value) for name, param in params.items())
 
     def __iter__(self) -> Iterator[Param]:
         return iter(self._params.values())
