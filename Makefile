@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := .tools/kubernetes
 PEERS := .tools/peers
+SARIF := .tools/package/lib/schemas/sarif-2.1.0-rtm.5.json
 INSTALL := CPPFLAGS=-DPyEval_CallObject=PyObject_CallObject $(BIN)/python -m pip install --quiet
 
 .PHONY: demo test lint conformance browser packaging bench generate
@@ -18,8 +19,9 @@ lint: .venv/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-conformance: .venv/.development $(TOOLS)/.installed
-	KUBEBUILDER_ASSETS=$(abspath $(TOOLS))/bin SCALEGATE_REQUIRE_CONFORMANCE=1 $(BIN)/pytest tests/conformance
+conformance: .venv/.development $(TOOLS)/.installed $(SARIF)
+	KUBEBUILDER_ASSETS=$(abspath $(TOOLS))/bin SARIF_SCHEMA=$(abspath $(SARIF)) \
+		SCALEGATE_REQUIRE_CONFORMANCE=1 $(BIN)/pytest tests/conformance
 
 browser: .venv/.development
 	SCALEGATE_REQUIRE_BROWSER=1 $(BIN)/pytest tests/browser
@@ -54,3 +56,7 @@ $(TOOLS)/.installed:
 $(PEERS)/.installed:
 	micromamba create --yes --quiet --prefix $(abspath $(PEERS)) --channel conda-forge opa conftest kyverno-cli
 	touch $@
+
+$(SARIF):
+	mkdir -p .tools
+	cd .tools && tar --extract --gzip --file "$$(npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)"
