@@ -67,3 +67,9 @@ def test_a_constraint_that_is_not_evaluated_is_named():
 def test_a_selector_that_fails_leaves_the_pod_undecided():
     failing = {**gpu_class(), "spec": {"selectors": [{"cel": {"expression": "device.attributes['x'].y == 1"}}]}}
     assert decisions("pending", [node("n"), gpu_slice("n", 2), failing, *TRAINER[1:]])["p"].verdict == "undecided"
+
+
+def test_a_missing_claim_rules_out_every_node_whatever_else_would():
+    objects = [node("a"), node("b", taints=[taint("gpu")]), gpu_class(), pod("p", resourceClaims=uses("gone"))]
+    (refusal,) = decisions("pending", objects)["p"].details["refusals"]
+    assert (refusal["cause"], refusal["nodes"]) == ("ResourceClaimNotFound", 2)

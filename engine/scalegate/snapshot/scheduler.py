@@ -56,7 +56,9 @@ class Scheduler:
         self.checks += 1
         snapshot, left = self.snapshot, among
         refusals: Counter[Refusal] = Counter()
-        unchecked = []
+        unchecked, demand = [], snapshot.devices.demand(pod)
+        if demand.refusal:  # The scheduler finds a missing claim before it looks at any node.
+            refusals[demand.refusal], left = int(np.count_nonzero(among)), snapshot.table.nowhere
         for run in (*FIXED, *CHANGING):
             entering = left
             for check in run(pod, snapshot):
@@ -67,7 +69,6 @@ class Scheduler:
                 judged = entering if check.cause == "InsufficientResource" else left
                 refusals[Refusal(check.cause, check.text)] += int(np.count_nonzero(judged & ~check.passing))
                 left = left & check.passing
-        demand = snapshot.devices.demand(pod)
         if pod.spec.resource_claims:
             left = snapshot.table.mask(row for row, _ in self._with_devices(demand, left, refusals))
         ranked = dict(sorted((+refusals).items(), key=lambda entry: (-entry[1], entry[0])))
@@ -131,8 +132,8 @@ class Scheduler:
     ) -> Iterator[tuple[int, Allocation]]:
         devices, table = self.snapshot.devices, self.snapshot.table
         reachable, candidates = among & devices.pinned(demand, table), among & devices.candidates(demand, table)
-        refusals[demand.refusal or CLAIM_ELSEWHERE] += int(np.count_nonzero(among & ~reachable))
-        refusals[demand.refusal or NO_DEVICES] += int(np.count_nonzero(reachable & ~candidates))
+        refusals[CLAIM_ELSEWHERE] += int(np.count_nonzero(among & ~reachable))
+        refusals[NO_DEVICES] += int(np.count_nonzero(reachable & ~candidates))
         for row in candidates.nonzero()[0].tolist():
             outcome = devices.allocate(demand, table, row)
             if isinstance(outcome, Refusal):
