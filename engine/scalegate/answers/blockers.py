@@ -5,11 +5,12 @@ from contextlib import suppress
 
 from scalegate.answers.budget_causes import BudgetCauses
 from scalegate.answers.makeup import booked_by
-from scalegate.answers.scenario import Scenario, facts_read
+from scalegate.answers.scenario import Scenario
 from scalegate.answers.trace import UNKNOWABLE, holds
 from scalegate.decisions.run import Run
 from scalegate.decisions.scale_down import Candidate
 from scalegate.rules.catalog import Facts
+from scalegate.rules.conditions import facts_in
 from scalegate.rules.policy import Rule
 from scalegate_schemas.answers.explanation import Blocker
 from scalegate_schemas.objects.pods import Pod
@@ -33,7 +34,7 @@ class Blockers:
         found: list[Blocker] = []
         pods_named = False
         for index, rule in enumerate(self._rules_against("scale-down", facts, ("remove",))):
-            read = {fact.name for fact in facts_read(rule.when)}
+            read = {fact.name for fact in facts_in(rule.when)}
             if read & _POD_LISTS:
                 # Its pods' own blockers say more than the rule's list of names.
                 own = [] if pods_named else [each for pod in candidate.pods for each in self.of_pod(pod)]
@@ -53,7 +54,7 @@ class Blockers:
             rules += [note for note in policy.notes if note.outputs.get("drain_would_fail") and holds(note.when, facts)]
         exhaustion_told = False
         for index, rule in enumerate(rules):
-            on_exhaustion = any(fact.name == "budget.disruptionsAllowed" for fact in facts_read(rule.when))
+            on_exhaustion = any(fact.name == "budget.disruptionsAllowed" for fact in facts_in(rule.when))
             if not (on_exhaustion and exhaustion_told):
                 causes = self._budgets.of(pod) if on_exhaustion else []
                 yield _blocker(rule, pod.subject, facts, causes, hidden=index > 0)

@@ -14,7 +14,6 @@ from scalegate.facts.moves import Moves
 from scalegate.progress import tracked
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import UndecidedError
-from scalegate.snapshot.scheduler import Placement
 from scalegate_schemas.answers.plan import Move, Removal, Stay
 from scalegate_schemas.facts.karpenter import NodePoolFacts
 from scalegate_schemas.facts.nodes import GroupFacts, MoveFacts
@@ -23,10 +22,6 @@ from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.report import Decision
 
 RECEIVES_PODS, BUDGET_SPENT = "ReceivesPods", "BudgetSpent"
-
-
-def devices_of(placement: Placement) -> list[str]:
-    return ["/".join(device) for _, *device in placement.allocation.devices] if placement.allocation else []
 
 
 @dataclass
@@ -184,7 +179,7 @@ class Round:
         self._gone_from_pool[node_pool_facts(self._run.world, node).name] += 1
         self._staying = self._staying | self._table.named(receivers)
         moves = [
-            Move(pod=each.pod.subject, to=each.node, devices=devices_of(each), booking=self._booked.get(id(each.pod)))
+            Move(pod=each.pod.subject, to=each.node, devices=each.devices, booking=self._booked.get(id(each.pod)))
             for each in placements
         ]
         self.removals.append(

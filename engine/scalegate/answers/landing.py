@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Literal
 
-from scalegate.answers.drains import Commitments, devices_of
+from scalegate.answers.drains import Commitments
 from scalegate.answers.what_if import WhatIf
 from scalegate.decisions.pending import pending_pods
 from scalegate.decisions.run import Run
@@ -48,7 +48,7 @@ def _land(run: Run, landings: Sequence[tuple[Pod, Landing]], among: Mask) -> Non
     for pod, landing in tracked(landings, "Placing pending pods"):
         try:
             if placement := scheduler.place(pod, among):
-                landing.to, landing.devices, landing.why_not = placement.node, devices_of(placement), ""
+                landing.to, landing.devices, landing.why_not = placement.node, placement.devices, ""
                 landing.starting = placement.node in run.starting
             elif not landing.why_not:
                 if (likeness := scheduler.likeness(pod)) not in refused:

@@ -10,14 +10,14 @@ from itertools import takewhile
 
 from scalegate.answers.drains import Round
 from scalegate.answers.makeup import booked_by
-from scalegate.answers.scenario import Edit, Judged, Scenario, facts_read
+from scalegate.answers.scenario import Edit, Judged, Scenario
 from scalegate.decisions.run import Run
 from scalegate.decisions.scale_down import Candidate
 from scalegate.facts.pods import SAFE_TO_EVICT, SAFE_VOLUMES
 from scalegate.facts.utilization import utilization
 from scalegate.rules.catalog import Fact, Facts
 from scalegate.rules.cel import ExpressionError
-from scalegate.rules.conditions import OPERATORS, Comparison, atoms
+from scalegate.rules.conditions import OPERATORS, Comparison, atoms, facts_in
 from scalegate.rules.policy import Rule
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.objects.nodes import Node
@@ -69,7 +69,7 @@ class Remedies:
 
     def _obstacles(self, rule: Rule, candidate: Candidate, facts: Facts) -> Iterator[list[Way]]:
         """For each thing that the rule holds against the node, the ways around it."""
-        read = {fact.name for fact in facts_read(rule.when)}
+        read = {fact.name for fact in facts_in(rule.when)}
         if read & {"pods.blocking", "pods.drainRefused"}:
             held_by = {*candidate.residents.blocking, *candidate.residents.drain_refused}
             yield from (self._for_pod(pod) for pod in candidate.pods if f"{pod.namespace}/{pod.name}" in held_by)
@@ -111,7 +111,7 @@ class Remedies:
     def _edits_for(self, pod: Pod, judged: Judged, made: Way) -> Iterator[Edit]:
         workload, facts, scenario = self._run.pods.workload(pod), judged.facts, self._scenario(made)
         rule = next((r for r in self._run.library.policies["eviction"].rules if r.id == judged.decision.rule), None)
-        read = {fact.name for fact in facts_read(rule.when)} if rule else set()
+        read = {fact.name for fact in facts_in(rule.when)} if rule else set()
         refused = judged.judgement.outputs["drain_would_fail"]
         if refused or "budget.disruptionsAllowed" in read:
             # Of several budgets, the pod had best stay under the one that allows the most.
@@ -146,7 +146,7 @@ def way_order(way: Way) -> tuple[int, int, Sequence[Edit]]:
 
 
 def _annotations_read(rule: Rule, facts: Facts, group: str, subject: str) -> Iterator[Edit]:
-    for fact in facts_read(rule.when):
+    for fact in facts_in(rule.when):
         key = fact.key if (fact.group, fact.attribute) == (group, "annotations") else _ANNOTATION_FACTS.get(fact.name)
         if key and fact.read(facts) is not None:
             yield Edit("remove-annotation", subject, key)
@@ -160,7 +160,7 @@ def _against_params(rule: Rule) -> Iterator[tuple[Comparison, Fact]]:
 
 def _flags_read(rule: Rule, facts: Facts) -> Iterator[Edit]:
     """A switch is flipped, and a limit is moved past the subject's value: a fraction by tenths, short of 1."""
-    for fact in facts_read(rule.when):
+    for fact in facts_in(rule.when):
         if fact.group == "params" and fact.kind == "boolean":
             yield Edit("set-flag", key=fact.attribute, value=str(not fact.read(facts)).lower())
     for test, limit in _against_params(rule):

@@ -10,8 +10,8 @@ from scalegate.decisions.run import Judgement, Run
 from scalegate.decisions.scale_down import Candidate, NodeJudge
 from scalegate.facts.admitted import rebuilt
 from scalegate.facts.budgets import BudgetObserver
-from scalegate.rules.catalog import Fact, Facts
-from scalegate.rules.conditions import Comparison, Condition, atoms
+from scalegate.rules.catalog import Facts
+from scalegate.rules.conditions import facts_in
 from scalegate.rules.params import Origin
 from scalegate.rules.policy import Policy
 from scalegate.snapshot.cluster import Cluster
@@ -40,11 +40,6 @@ class Judged(NamedTuple):
     @property
     def decision(self) -> Decision:
         return self.judgement.decision
-
-
-def facts_read(condition: Condition) -> list[Fact]:
-    comparisons = (atom for atom in atoms(condition) if isinstance(atom, Comparison))
-    return [fact for atom in comparisons for fact in (atom.fact, atom.operand) if isinstance(fact, Fact)]
 
 
 class Scenario:
@@ -121,5 +116,5 @@ class Scenario:
     @cached_property
     def _flags_bear_on_pods(self) -> bool:
         policy = self.run.library.policies["eviction"]
-        read = (fact for rule in (*policy.rules, *policy.notes) for fact in facts_read(rule.when))
+        read = (fact for rule in (*policy.rules, *policy.notes) for fact in facts_in(rule.when))
         return any(fact.group == "params" and fact.attribute in self._flags for fact in read)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from scalegate.rules.catalog import Fact, Facts
-from scalegate.rules.conditions import ALWAYS, AllOf, AnyOf, Atom, Comparison, Condition, Not, atoms
+from scalegate.rules.conditions import ALWAYS, AllOf, AnyOf, Atom, Comparison, Condition, Not, facts_in
 from scalegate.rules.policy import Policy
 
 NEVER = AnyOf(())
@@ -61,10 +61,7 @@ def conditions_of(*policies: Policy) -> list[Condition]:
 
 
 def facts_read(conditions: Iterable[Condition]) -> Iterator[Fact]:
-    for condition in conditions:
-        for atom in atoms(condition):
-            if isinstance(atom, Comparison):
-                yield from (fact for fact in (atom.fact, atom.operand) if type(fact) is Fact)
+    return (fact for condition in conditions for fact in facts_in(condition) if type(fact) is Fact)
 
 
 def params_read(conditions: Iterable[Condition]) -> set[str]:

@@ -8,10 +8,16 @@ from argparse import ArgumentParser, Namespace
 
 from scalegate.api.evaluate import evaluate, evaluate_page
 from scalegate.cli.cluster import add_cluster_options, cluster_sources
-from scalegate.cli.options import add_output_options, add_policy_options, exit_code, output, policy_arguments
+from scalegate.cli.options import (
+    add_output_options,
+    add_policy_options,
+    exit_code,
+    output,
+    policy_arguments,
+    write_result,
+)
 from scalegate.decisions.pipeline import DRIVERS
 from scalegate.errors import problem
-from scalegate.reports.json import write_json
 from scalegate.reports.text import write_text
 from scalegate.sources.reader import Source
 
@@ -38,11 +44,7 @@ def report_on(sources: list[Source], options: Namespace) -> int:
     if options.output == "html":
         return _report_as_html(sources, options)
     report = evaluate(sources, now=options.now, only=options.only, **policy_arguments(options))
-    with output(options) as out:
-        if options.output == "json":
-            write_json(report, out)
-        else:
-            write_text(report, out, options.all)
+    write_result(options, report, lambda out: write_text(report, out, options.all))
     return exit_code(report.errors)
 
 

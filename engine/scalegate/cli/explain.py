@@ -10,10 +10,15 @@ from pathlib import Path
 from scalegate.answers.names import is_kind
 from scalegate.api.explain import explain
 from scalegate.cli.cluster import add_cluster_options, cluster_sources
-from scalegate.cli.options import add_output_options, add_policy_options, exit_code, output, policy_arguments
+from scalegate.cli.options import (
+    add_output_options,
+    add_policy_options,
+    exit_code,
+    policy_arguments,
+    write_result,
+)
 from scalegate.errors import problem
 from scalegate.reports.explanation import write_explanation
-from scalegate.reports.json import write_json
 
 EXAMPLES = """\
 scalegate explain node/gpu-3 cluster.json
@@ -37,9 +42,5 @@ def run(options: Namespace) -> int:
         raise problem("the subject comes first", hint=f"As in: scalegate explain node/NAME {subject}")
     sources, arguments = cluster_sources(options), policy_arguments(options)
     answer = explain(subject, sources, namespace=options.namespace, now=options.now, **arguments)
-    with output(options) as out:
-        if options.output == "json":
-            write_json(answer, out)
-        else:
-            write_explanation(answer, out, options.all)
+    write_result(options, answer, lambda out: write_explanation(answer, out, options.all))
     return exit_code(answer.errors)

@@ -8,9 +8,14 @@ from argparse import ArgumentParser, Namespace
 
 from scalegate.api.fit import fit
 from scalegate.cli.cluster import add_cluster_options, cluster_sources
-from scalegate.cli.options import add_output_options, add_policy_options, exit_code, output, policy_arguments
+from scalegate.cli.options import (
+    add_output_options,
+    add_policy_options,
+    exit_code,
+    policy_arguments,
+    write_result,
+)
 from scalegate.reports.fit import write_fit
-from scalegate.reports.json import write_json
 
 EXAMPLES = """\
 scalegate fit job.yaml --cluster cluster.json
@@ -28,9 +33,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     cluster, arguments = cluster_sources(options), policy_arguments(options)
     answer = fit(options.manifests, cluster, namespace=options.namespace, now=options.now, **arguments)
-    with output(options) as out:
-        if options.output == "json":
-            write_json(answer, out)
-        else:
-            write_fit(answer, out, options.all)
+    write_result(options, answer, lambda out: write_fit(answer, out, options.all))
     return exit_code(answer.errors, findings=not answer.fits)

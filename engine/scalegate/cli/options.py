@@ -2,13 +2,16 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from pydantic import BaseModel
+
 from scalegate import files
 from scalegate.api.config import Config, find_config, read_config
+from scalegate.reports.json import write_json
 from scalegate.reports.terminal import harmless
 from scalegate_schemas.report import Notice
 
@@ -72,6 +75,14 @@ def output(options: Namespace) -> Iterator[TextIO]:
             yield file
     else:
         yield sys.stdout
+
+
+def write_result(options: Namespace, result: BaseModel, write_text: Callable[[TextIO], None]) -> None:
+    with output(options) as out:
+        if options.output == "json":
+            write_json(result, out)
+        else:
+            write_text(out)
 
 
 def exit_code(errors: Iterable[Notice], findings: bool = False) -> int:

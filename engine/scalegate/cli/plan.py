@@ -11,9 +11,15 @@ from typing import Any
 
 from scalegate.api.plan import plan, plan_page
 from scalegate.cli.cluster import add_cluster_options, cluster_sources
-from scalegate.cli.options import add_output_options, add_policy_options, exit_code, output, policy_arguments
+from scalegate.cli.options import (
+    add_output_options,
+    add_policy_options,
+    exit_code,
+    output,
+    policy_arguments,
+    write_result,
+)
 from scalegate.reports.html import write_html
-from scalegate.reports.json import write_json
 from scalegate.reports.plan import write_plan
 
 EXAMPLES = """\
@@ -47,13 +53,11 @@ def run(options: Namespace) -> int:
     sources = cluster_sources(options)
     arguments = {name: getattr(options, name) for name in ("prices", "remove", "cordon", "apply", "namespace", "now")}
     arguments |= {"add": sum(options.add, Counter[str]()), **policy_arguments(options)}
-    page = plan_page(sources, **arguments) if options.output == "html" else None
-    answer = page.plan if page else plan(sources, **arguments)
-    with output(options) as out:
-        if page:
+    if options.output == "html":
+        page = plan_page(sources, **arguments)
+        with output(options) as out:
             write_html(page, out)
-        elif options.output == "json":
-            write_json(answer, out)
-        else:
-            write_plan(answer, out, options.all)
+        return exit_code(page.plan.errors)
+    answer = plan(sources, **arguments)
+    write_result(options, answer, lambda out: write_plan(answer, out, options.all))
     return exit_code(answer.errors)

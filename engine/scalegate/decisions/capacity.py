@@ -60,7 +60,7 @@ def judge_request(run: Run, request: ProvisioningRequest) -> None:
             "fit": len(placed),
             "wanted": pod_set.count,
             "nodes": dict(Counter(each.node for each in placed)),
-            "devices": ["/".join(d) for each in placed if each.allocation for _, *d in each.allocation.devices],
+            "devices": [device for each in placed for device in each.devices],
         }
         for pod_set, placed in zip(request.spec.pod_sets, tried.placements, strict=True)
     ]

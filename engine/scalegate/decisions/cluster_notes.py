@@ -17,7 +17,7 @@ def cluster_notes(run: Run) -> list[Rule]:
         for note in run.library.policies["scale-down"].notes
         if note.message.parts
         and all(atom.groups <= _SHARED_GROUPS for atom in atoms(note.when))
-        and all(isinstance(p, str) or p[0].group in _SHARED_GROUPS for p in (*note.message.parts, *note.fix.parts))
+        and all(fact.group in _SHARED_GROUPS for fact in note.facts_shown)
     ]
 
 

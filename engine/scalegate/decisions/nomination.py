@@ -35,20 +35,20 @@ class _Nomination:
         self._unchecked: list[str] = []
 
     def judge(self) -> None:
-        run, pod, allocation = self._run, self._pod, None
+        run, pod, taken = self._run, self._pod, None
         judgement = run.judge("nomination", pod, {**run.pod_derivers, "node": self._nominee, "check": self._check})
         if judgement.decision.verdict == "admit" and self._exists:
             try:
-                if pod.spec.resource_claims and judgement.outputs["allocate"] and self._placement:
-                    allocation = self._placement.allocation
-                self._snapshot.add(pod, self._node, allocation)
+                if pod.spec.resource_claims and judgement.outputs["allocate"]:
+                    taken = self._placement
+                self._snapshot.add(pod, self._node, taken.allocation if taken else None)
             except UndecidedError as error:
                 judgement = undecided(run.library.policies["nomination"], pod.subject, error.cause, str(error))
         run.record(
             judgement,
             workload=run.pods.workload(pod),
             node=self._node,
-            devices=allocation and ["/".join(device) for _, *device in allocation.devices],
+            devices=taken.devices if taken else None,
             unchecked=self._unchecked or None,
         )
 

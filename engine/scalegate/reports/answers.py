@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
-from scalegate.reports.notices import write_left_out, write_notices
+from scalegate.reports.notices import write_left_out, write_notices, write_unchecked
 from scalegate.reports.terminal import Style, Terminal, counted, some_of
 from scalegate.reports.text import MOST_ENTRIES, write_halt, write_params
 from scalegate_schemas.answers.base import Answer, GroupOutlook
@@ -28,11 +28,6 @@ def shortened(names: Sequence[str], most: int | None) -> str:
 
 def per_node(counts: Mapping[str, int], most: int | None) -> str:
     return shortened([f"{node} ({count:,})" for node, count in counts.items()], most)
-
-
-def write_unchecked(terminal: Terminal, unchecked: Sequence[str], indent: int) -> None:
-    if unchecked:
-        terminal.paragraph(f"Not checked: {some_of(unchecked)}.", "warn", indent=indent)
 
 
 def write_outlooks(terminal: Terminal, outlooks: Sequence[GroupOutlook], pods: int, most: int | None) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, TextIO
 
-from scalegate.reports.answers import begin, finish, per_node, shortened, write_outlooks, write_unchecked
-from scalegate.reports.notices import write_left_out
+from scalegate.reports.answers import begin, finish, per_node, shortened, write_outlooks
+from scalegate.reports.notices import write_left_out, write_unchecked
 from scalegate.reports.terminal import Style, Terminal, counted
 from scalegate.reports.text import VERDICT_STYLES
 from scalegate_schemas.answers.explanation import Blocker, Explanation, Makeup, Trace

@@ -2,7 +2,8 @@
 
 from typing import TextIO
 
-from scalegate.reports.answers import begin, finish, per_node, write_outlooks, write_unchecked
+from scalegate.reports.answers import begin, finish, per_node, write_outlooks
+from scalegate.reports.notices import write_unchecked
 from scalegate.reports.terminal import Style, Terminal, counted
 from scalegate_schemas.answers.fit import Fit, WorkloadFit
 

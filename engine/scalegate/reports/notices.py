@@ -1,7 +1,7 @@
 """Warnings and errors, as text. Equal ones are shown once."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from scalegate.reports.terminal import Style, Terminal, some_of
 from scalegate_schemas.report import Notice
@@ -21,6 +21,11 @@ def write_notices(terminal: Terminal, title: str, notices: Iterable[Notice], sty
         if fix:
             terminal.paragraph(f"Fix: {fix}", indent=4)
     write_left_out(terminal, len(groups), most)
+
+
+def write_unchecked(terminal: Terminal, unchecked: Sequence[str], indent: int) -> None:
+    if unchecked:
+        terminal.paragraph(f"Not checked: {some_of(unchecked)}.", "warn", indent=indent)
 
 
 def write_left_out(terminal: Terminal, count: int, most: int | None) -> None:

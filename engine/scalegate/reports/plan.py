@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TextIO
 
-from scalegate.reports.answers import begin, finish, per_node, shortened, write_unchecked
-from scalegate.reports.notices import write_left_out
+from scalegate.reports.answers import begin, finish, per_node, shortened
+from scalegate.reports.notices import write_left_out, write_unchecked
 from scalegate.reports.terminal import Terminal, counted
 from scalegate_schemas.answers.plan import Gain, Landing, Plan, Removal, Stay
 

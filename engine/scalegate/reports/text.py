@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TextIO
 
-from scalegate.reports.notices import write_left_out, write_notices
+from scalegate.reports.notices import write_left_out, write_notices, write_unchecked
 from scalegate.reports.terminal import Style, Terminal, counted, some_of
 from scalegate_schemas.report import Decision, Notice, ParamValue, Report
 
@@ -137,14 +137,13 @@ def _write_cause(terminal: Terminal, group: Sequence[Decision]) -> None:
         terminal.paragraph(f"Fix: {first.fix}", indent=4)
     if exception := first.details.get("exception"):
         terminal.paragraph(f"Excepted: {exception['reason']}", "dim", indent=4)
-    _write_unchecked(terminal, group)
+    write_unchecked(terminal, _unchecked(group), indent=4)
     if first.source:
         terminal.line((f"Rule {first.rule}, {first.source}", "dim"), indent=4)
 
 
-def _write_unchecked(terminal: Terminal, group: Sequence[Decision]) -> None:
-    if unchecked := sorted({text for each in group for text in each.details.get("unchecked", ())}):
-        terminal.paragraph(f"Not checked: {some_of(unchecked)}.", "warn", indent=4)
+def _unchecked(group: Sequence[Decision]) -> list[str]:
+    return sorted({text for each in group for text in each.details.get("unchecked", ())})
 
 
 def _write_scale_down(terminal: Terminal, decisions: Sequence[Decision], most: int | None) -> None:
@@ -163,4 +162,4 @@ def _write_scale_down(terminal: Terminal, decisions: Sequence[Decision], most: i
             terminal.line((f"... and {rest:,} more; --all shows them", "dim"), indent=4)
         if first.fix:
             terminal.paragraph(f"Fix: {first.fix}", indent=4)
-        _write_unchecked(terminal, group)
+        write_unchecked(terminal, _unchecked(group), indent=4)

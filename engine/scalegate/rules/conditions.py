@@ -83,6 +83,11 @@ def atoms(condition: Condition) -> Iterator[Atom]:
         yield condition
 
 
+def facts_in(condition: Condition) -> list[Fact]:
+    comparisons = (atom for atom in atoms(condition) if isinstance(atom, Comparison))
+    return [fact for atom in comparisons for fact in (atom.fact, atom.operand) if isinstance(fact, Fact)]
+
+
 def rows(condition: Condition, outcome: bool = True) -> list[Row]:
     """The condition as an OR of flat ANDs, the only shape that durable-rules matches safely."""
     if isinstance(condition, Not):

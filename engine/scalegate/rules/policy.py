@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from scalegate.errors import Place
 from scalegate.rules.catalog import Fact, Facts
-from scalegate.rules.conditions import Comparison, Condition, atoms
+from scalegate.rules.conditions import Comparison, Condition, atoms, facts_in
 from scalegate.rules.matcher import Matcher
 from scalegate.rules.messages import Message
 from scalegate_schemas.facts.base import DecisionFacts, Vocabulary
@@ -29,6 +29,11 @@ class Rule:
     typed: Mapping[str, Any] = field(repr=False)
     """The mapping as it stands in the file."""
     moved_at: Place | None = None
+
+    @property
+    def facts_shown(self) -> list[Fact]:
+        """In its message and its fix."""
+        return [part[0] for part in (*self.message.parts, *self.fix.parts) if not isinstance(part, str)]
 
     @cached_property
     def source(self) -> str:
@@ -78,14 +83,12 @@ class Policy:
         """
         tests = []
         for rule in (*self.rules, *self.notes):
-            if any(fact.name in names for fact in _shown_by(rule)):
+            if any(fact.name in names for fact in rule.facts_shown):
                 return None
             for atom in atoms(rule.when):
                 if not isinstance(atom, Comparison):
                     return None
-                read = {
-                    fact.name for fact in (atom.fact, atom.operand) if isinstance(fact, Fact) and fact.group != "params"
-                }
+                read = {fact.name for fact in facts_in(atom) if fact.group != "params"}
                 if not read.isdisjoint(names):
                     if len(read) > 1 or atom.fact.name not in names:
                         return None
@@ -103,7 +106,3 @@ class Policy:
     @cached_property
     def default_outputs(self) -> dict[str, Any]:
         return {name: output.default for name, output in self.vocabulary.outputs.model_fields.items()}
-
-
-def _shown_by(rule: Rule) -> Iterator[Fact]:
-    return (part[0] for part in (*rule.message.parts, *rule.fix.parts) if not isinstance(part, str))

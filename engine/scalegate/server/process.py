@@ -124,6 +124,6 @@ def _set_up_process() -> None:
     handler.setFormatter(_JsonLines())
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     _log.setLevel(logging.INFO)
-    # The command line all but turns the collector off, which suits a short run. Here pauses must be many and brief.
+    # The collector's pauses must be many and brief, or they show in the slowest requests.
     gc.set_threshold(2_000)
     sys.setswitchinterval(0.001)  # so that a thread that lists or compiles can't hold up a request for long

@@ -35,6 +35,11 @@ class Placement(NamedTuple):
     allocation: Allocation | None
     unchecked: tuple[str, ...]
 
+    @property
+    def devices(self) -> list[str]:
+        """Each as driver/pool/name."""
+        return ["/".join(device) for _, *device in self.allocation.devices] if self.allocation else []
+
 
 class _Fixed(NamedTuple):
     spec: PodSpec  # held so that its id is not reused

@@ -1,13 +1,9 @@
 """The commands of `scalegate policy`. Each is a module like those of the verbs."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
-from typing import TextIO
+from argparse import ArgumentParser
+from collections.abc import Sequence
 
-from pydantic import BaseModel
-
-from scalegate.cli.options import add_output_options, add_policy_options, output
-from scalegate.reports.json import write_json
+from scalegate.cli.options import add_output_options, add_policy_options
 
 
 def add_folder_options(parser: ArgumentParser, formats: Sequence[str] = ("text", "json")) -> None:
@@ -15,11 +11,3 @@ def add_folder_options(parser: ArgumentParser, formats: Sequence[str] = ("text",
     parser.add_argument("paths", metavar="PATH", nargs="*", help=about)
     add_policy_options(parser, clock=False)
     add_output_options(parser, formats, shortens=False)
-
-
-def write_result(options: Namespace, result: BaseModel, write_text: Callable[[TextIO], None]) -> None:
-    with output(options) as out:
-        if options.output == "json":
-            write_json(result, out)
-        else:
-            write_text(out)

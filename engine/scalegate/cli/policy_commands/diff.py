@@ -8,8 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from scalegate.api.policy_proofs import diff_policies
 from scalegate.cli.cluster import add_cluster_options, cluster_sources
-from scalegate.cli.options import add_output_options, add_policy_options, exit_code, policy_arguments
-from scalegate.cli.policy_commands import write_result
+from scalegate.cli.options import add_output_options, add_policy_options, exit_code, policy_arguments, write_result
 from scalegate.reports.proofs import write_diff
 
 EXAMPLES = """\

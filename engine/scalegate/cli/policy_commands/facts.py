@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from scalegate.api.policy import list_facts
-from scalegate.cli.options import add_output_options
-from scalegate.cli.policy_commands import write_result
+from scalegate.cli.options import add_output_options, write_result
 from scalegate.reports.listings import write_facts
 from scalegate_schemas.facts.vocabularies import VOCABULARIES
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from scalegate import files, progress
 from scalegate.api.policy import project_of
 from scalegate.api.policy_proofs import fuzz_policies
-from scalegate.cli.options import policy_arguments
-from scalegate.cli.policy_commands import add_folder_options, write_result
+from scalegate.cli.options import policy_arguments, write_result
+from scalegate.cli.policy_commands import add_folder_options
 from scalegate.reports.policy_tests import write_counterexample, write_fuzz
 
 EXAMPLES = """\

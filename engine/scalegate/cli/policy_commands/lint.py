@@ -6,8 +6,8 @@ Needs no cluster. Exits 1 if there is such a rule.
 from argparse import ArgumentParser, Namespace
 
 from scalegate.api.policy_proofs import lint_policies
-from scalegate.cli.options import policy_arguments
-from scalegate.cli.policy_commands import add_folder_options, write_result
+from scalegate.cli.options import policy_arguments, write_result
+from scalegate.cli.policy_commands import add_folder_options
 from scalegate.reports.proofs import write_lint
 
 EXAMPLES = """\

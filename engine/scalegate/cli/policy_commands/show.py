@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from scalegate.api.policy import project_of, show_policies
-from scalegate.cli.options import add_output_options, add_policy_options, policy_arguments
-from scalegate.cli.policy_commands import write_result
+from scalegate.cli.options import add_output_options, add_policy_options, policy_arguments, write_result
 from scalegate.reports.listings import write_policies
 from scalegate_schemas.facts.vocabularies import VOCABULARIES
 

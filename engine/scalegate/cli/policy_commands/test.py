@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 from typing import TextIO
 
 from scalegate.api.policy import run_policy_tests
-from scalegate.cli.options import policy_arguments
-from scalegate.cli.policy_commands import add_folder_options, write_result
+from scalegate.cli.options import policy_arguments, write_result
+from scalegate.cli.policy_commands import add_folder_options
 from scalegate.reports.policy_tests import write_tests, write_tests_as_junit
 
 EXAMPLES = """\
