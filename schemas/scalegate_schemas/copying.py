@@ -1,5 +1,6 @@
-"""The one way to copy a model."""
+"""The one way to copy a model, and to make its copies small."""
 
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -21,3 +22,23 @@ def copied(model: M, /, **changes: Any) -> M:
     _set_extra(copy, None)
     _set_private(copy, None)
     return copy
+
+
+def compact(model: M) -> M:
+    """An equal model, whose copies take a third of the memory: like plain instances, they share their fields' names."""
+    plain, copy = _plain_class(type(model))(), copied(model)
+    for name, value in copy.__dict__.items():
+        setattr(plain, name, value)
+    _set_values(copy, plain.__dict__)
+    return copy
+
+
+@cache
+def _plain_class(model: type[BaseModel]) -> type:
+    """Its first instance makes room for the cached values too."""
+    plain = type(model.__name__, (), {})
+    cached = (name for name, member in vars(model).items() if isinstance(member, cached_property))
+    first = plain()
+    for name in (*model.model_fields, *cached):
+        setattr(first, name, None)
+    return plain

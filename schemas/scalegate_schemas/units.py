@@ -36,6 +36,8 @@ def _nanos(text: str) -> int:
     if not match:
         raise ValueError(f"{text[:40]!r} is not a quantity such as 500m, 2 or 16Gi")
     number, exponent, suffix = match.groups()
+    if not exponent and number.isdecimal():  # nearly all
+        return min(int(number) * _NANOS[suffix], _LARGEST)
     scale = NANO * Fraction(10) ** int(exponent) if exponent else _NANOS[suffix]
     exact = (Fraction(number) if "." in number else int(number)) * scale
     size = min(math.ceil(abs(exact)), _LARGEST)

@@ -7,20 +7,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scalegate import InputError
-from scalegate.sources.json_text import streamed_entries
+from scalegate.sources.kubectl_json import streamed_entries
 from scalegate.sources.raw import RawObject
 from scalegate.sources.reader import dump_entries
 from tests.builders import node, pod
 
 ITEMS = [node("n"), *(pod(f"p{n}", "n", annotations={"note": "é\n        },"}) for n in range(12))]
-DUMP = json.dumps({"apiVersion": "v1", "items": ITEMS, "kind": "List", "metadata": {}}, indent=4) + "\n"
+DUMP = (
+    json.dumps({"apiVersion": "v1", "items": ITEMS, "kind": "List", "metadata": {"resourceVersion": ""}}, indent=4)
+    + "\n"
+)
 TEXTS = {
     "one list": DUMP,
     "two lists": DUMP + DUMP,
     "two lists as YAML documents": f"{DUMP}---\n{DUMP}",
     "cut short": DUMP[:-900],
+    "a broken last item": DUMP.replace('"p11"', "p11"),
     "a broken item": DUMP.replace('"p9"', "p9"),
-    "one page": DUMP.replace('"metadata": {}\n}', '"metadata": {"continue": "x"}\n}'),
+    "an item that is indented by hand": DUMP.replace("\n            },", "\n        },", 7),
+    "two items on one line": DUMP.replace("\n        },\n        {", "\n        }, {", 3),
+    "an empty line": DUMP.replace("\n        },\n", "\n        },\n\n", 3),
+    "a comma that is missing": DUMP.replace("\n        },\n", "\n        }\n", 3),
+    "a comma too many": DUMP.replace("\n        }\n    ]", "\n        },\n    ]"),
+    "one page": DUMP.replace('"resourceVersion": ""\n    }\n}', '"continue": "x"\n    }\n}'),
     "Windows line ends": DUMP.replace("\n", "\r\n"),
 }
 

@@ -1,22 +1,17 @@
 """JSON text to raw objects. Items are found by scanning, and no tree is built."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from scalegate import files
 from scalegate.errors import Place, problem
 from scalegate.progress import tracked
 from scalegate.sources.raw import Entry, Listing, RawObject, item_kind
 from scalegate.wording import DUMP_COMMAND
 
 _START = re.compile(rb'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*[{\]])')
-_KUBECTL_HEAD = re.compile(rb'\{\n {4}"apiVersion": "v1",\n {4}"items": \[(?=\n {8}\{\n {12}"apiVersion")')
-_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
-_KUBECTL_ITEM_END = b"\n        },"
 
 
 class _List(msgspec.Struct, rename="camel"):
@@ -44,44 +39,10 @@ def json_entries(text: bytes, file: str) -> Iterator[Entry]:
         raise problem(f"not valid JSON: {cause}", place) from None
 
 
-def streamed_entries(
-    blocks: Iterator[bytes], file: str, parse: Callable[[bytes, str], Iterator[Entry]]
-) -> Iterator[Entry]:
-    """Takes items off a List, as kubectl prints it, while the text comes. The whole text would be most of the memory.
-
-    `parse` gets the rest, with empty lines in place of those items. So it has the last word on anything unusual.
-    """
-    text, start = next(blocks, b""), b""
-    if head := _KUBECTL_HEAD.match(text):
-        yield Listing("", "", file)
-        text, line = text[head.end() :], 3
-        for block in tracked(blocks, f"Reading {file}"):
-            text += block
-            if (cut := text.rfind(_KUBECTL_ITEM_END) + len(_KUBECTL_ITEM_END)) < len(_KUBECTL_ITEM_END):
-                break
-            scan = _Scan(b"".join([b"[", memoryview(text)[: cut - 1], b"]"]), file, line)
-            if (items := scan.whole_items()) is None:
-                break
-            yield from items
-            text, line = text[cut:], scan.last_line()
-        start = head[0] + b"\n" * (line - 3)
-    rest = files.joined(chain([start, text], blocks))
-    yield from islice(parse(rest, file), bool(head), None)  # without the List's second Listing
-
-
 class _Scan:
-    def __init__(self, text: bytes, file: str, first_line: int = 1) -> None:
+    def __init__(self, text: bytes, file: str) -> None:
         self._text, self._file = text, file
-        self._start, self._offset, self._line = 0, 0, first_line
-
-    def whole_items(self) -> list[RawObject] | None:
-        try:
-            return [RawObject(item, self._place_of(item)) for item in _ITEMS.decode(self._text)]
-        except (msgspec.DecodeError, RecursionError):
-            return None
-
-    def last_line(self) -> int:
-        return self._line + self._text.count(b"\n", self._start)
+        self._start, self._offset, self._line = 0, 0, 1
 
     def entries(self) -> Iterator[Entry]:
         try:

@@ -15,6 +15,8 @@ class RawObject(NamedTuple):
     api_version: str = ""
     kind: str = ""
     """With `api_version`, stands in for what the items of a typed list leave out."""
+    pod: object = None
+    """What `parse_pod` made of it, if the source has had to parse it already."""
 
 
 class Listing(NamedTuple):

@@ -12,7 +12,8 @@ import msgspec
 from scalegate import files, limits
 from scalegate.errors import InputError, Place, problem, problems_in
 from scalegate.sources.inventory import Inventory
-from scalegate.sources.json_text import is_json, json_entries, streamed_entries
+from scalegate.sources.json_text import is_json, json_entries
+from scalegate.sources.kubectl_json import streamed_entries
 from scalegate.sources.raw import Entry, Skipped, Unread
 from scalegate.sources.yaml_text import yaml_entries
 from scalegate.wording import DUMP_COMMAND

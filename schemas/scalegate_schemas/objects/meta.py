@@ -16,10 +16,16 @@ def in_utc(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _null_is_empty(entries: Any) -> Any:
+    if isinstance(entries, dict) and None in entries.values():
+        return {key: "" if value is None else value for key, value in entries.items()}
+    return entries
+
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Time = Annotated[datetime, AfterValidator(in_utc)]
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
-Labels = dict[str, Text]
+Labels = Annotated[dict[str, str], BeforeValidator(_null_is_empty)]
 ResourceList = dict[str, Annotated[Quantity, Field(ge=0), BeforeValidator(lambda value: value or 0)]]
 Int32 = Annotated[int, Field(ge=-(2**31), lt=2**31)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -43,13 +49,15 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, data: Any) -> Any:
-        if isinstance(data, dict):
-            return cls._normalized({key: value for key, value in data.items() if value is not None})
-        return data
+        if not isinstance(data, dict):
+            return data
+        if None in data.values():
+            data = {key: value for key, value in data.items() if value is not None}
+        return cls._normalized(data)
 
     @classmethod
     def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
-        """A hook for the API server's defaults and for older API versions. `data` is a copy, without nulls."""
+        """A hook for the API server's defaults and for older API versions. `data` has no nulls, and is not changed."""
         return data
 
 
@@ -124,7 +132,10 @@ class Object(Model):
 
     @property
     def subject(self) -> str:
-        return subject(self.kind, self.namespace, self.name)
+        """In one step, as it is asked of every object many times."""
+        metadata = self.metadata
+        name = metadata.name or metadata.generate_name
+        return f"{self.kind}/{metadata.namespace or 'default'}/{name}" if self.namespaced else f"{self.kind}/{name}"
 
     @property
     def age_order(self) -> tuple[datetime, str, str]:

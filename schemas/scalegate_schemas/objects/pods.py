@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasPath, Field
@@ -52,7 +52,7 @@ class Container(Model):
     image: str = ""
     command: tuple[str, ...] = ()
     args: tuple[str, ...] = ()
-    resources: Resources = Field(default_factory=Resources)
+    resources: Resources = Field(default_factory=cache(Resources))
     ports: tuple[Port, ...] = ()
     restart_policy: str = ""
 
@@ -155,7 +155,7 @@ class PodSpec(Model):
     volumes: tuple[Volume, ...] = ()
     node_name: str = Field("", description="Set in a template alone. A bound pod's node is `Pod.node`.")
     node_selector: Labels = Field(default_factory=dict)
-    affinity: Affinity = Field(default_factory=Affinity)
+    affinity: Affinity = Field(default_factory=cache(Affinity))
     tolerations: tuple[Toleration, ...] = ()
     topology_spread_constraints: tuple[Spread, ...] = ()
     scheduling_gates: tuple[Named, ...] = ()
@@ -249,16 +249,6 @@ class Pod(Object):
         if isinstance(spec, dict) and spec.get("nodeName"):
             return {**data, "node": spec["nodeName"], "spec": {**spec, "nodeName": None}}
         return data
-
-    @property
-    def namespace(self) -> str:
-        return self.metadata.namespace or "default"
-
-    @property
-    def subject(self) -> str:
-        """As for any object, in one step: it is asked of every pod several times."""
-        metadata = self.metadata
-        return f"{self.kind}/{metadata.namespace or 'default'}/{metadata.name or metadata.generate_name}"
 
     @property
     def finished(self) -> bool:

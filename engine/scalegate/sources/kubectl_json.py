@@ -1,0 +1,72 @@
+"""Takes items off a List, as kubectl prints it, while the text comes. The whole text would be most of the memory."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+
+import msgspec
+
+from scalegate import files
+from scalegate.errors import Place
+from scalegate.progress import tracked
+from scalegate.sources.pods import parse_pod
+from scalegate.sources.raw import Entry, Listing, RawObject
+
+_HEAD = re.compile(rb'\{\n {4}"apiVersion": "v1",\n {4}"items": \[(?=\n {8}\{\n {12}"apiVersion")')
+_TAIL = re.compile(
+    rb'\n {4}\],\n {4}"kind": "List"(,\n {4}"metadata": \{\n {8}"resourceVersion": ""\n {4}\})?\n\}\n?\Z'
+)
+_INDENT = b"\n" + b" " * 8
+_BETWEEN_ITEMS = b"}," + _INDENT + b"{"
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
+
+
+def streamed_entries(
+    blocks: Iterator[bytes], file: str, parse: Callable[[bytes, str], Iterator[Entry]]
+) -> Iterator[Entry]:
+    """`parse` gets any rest, with empty lines in place of the items taken. So it has the last word on anything odd."""
+    text = next(blocks, b"")
+    if not (head := _HEAD.match(text)):
+        yield from parse(files.joined(chain([text], blocks)), file)
+        return
+    yield Listing("", "", file)
+    text, line = text[head.end() + len(_INDENT) :], 4
+    for block in tracked(blocks, f"Reading {file}"):
+        text += block
+        items, length, line = _whole_items(text, file, line)
+        if not items:
+            break
+        yield from items
+        text = text[length:]
+    text = files.joined(chain([text], blocks))
+    if (tail := _TAIL.search(text, len(text) - 100)) and _is_valid(last := text[: tail.start()]):
+        yield RawObject(last, Place(file, line))
+    else:
+        rest = files.joined([head[0], b"\n" * (line - 4), _INDENT, text])
+        yield from islice(parse(rest, file), 1, None)  # without the List's second Listing
+
+
+def _whole_items(text: bytes, file: str, line: int) -> tuple[list[RawObject], int, int]:
+    """With the offset and the line at which the next item starts. Indentation finds an item, and parsing proves it."""
+    import numpy as np  # which a small file doesn't need
+
+    codes = np.frombuffer(text, np.uint8)
+    breaks, items, start = codes == ord("\n"), [], 0
+    closing = breaks[: -len(_INDENT)] & (codes[len(_INDENT) :] == ord("}"))
+    for end in (closing.nonzero()[0] + len(_INDENT)).tolist():
+        if not text.startswith(_BETWEEN_ITEMS, end):
+            break
+        json = text[start : end + 1]
+        if not (pod := parse_pod(json)) and not _is_valid(json):
+            break
+        items.append(RawObject(json, Place(file, line), "", "", pod))
+        start, line = end + len(_BETWEEN_ITEMS) - 1, line + int(np.count_nonzero(breaks[start:end])) + 1
+    return items, start, line
+
+
+def _is_valid(json: bytes) -> bool:
+    try:
+        _skip(json)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
