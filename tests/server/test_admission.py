@@ -1,5 +1,6 @@
 """What is refused, warned of and let through."""
 
+import gc
 import io
 import json
 
@@ -381,6 +382,41 @@ def test_a_workload_affects_its_neighbours_only_if_a_rule_can_tell():
         workloads = Workloads(GATE.library, parsed([*crowd, budget("all", WEB, minAvailable=needed)]))
         found = affected_by(workloads, (), smaller, GATE.library)
         assert (found[0], len(found[1])) == ({"Deployment/default/app-7"}, neighbours)
+
+
+OWNER = workload("Deployment", "owner", labels={"app": "other"})
+EDITS = {
+    "replicas": workload("ReplicaSet", "web", 1, labels=WEB),
+    "labels": workload("ReplicaSet", "web", 2, labels={"app": "other"}),
+    "an annotation that an injector reads": workload("ReplicaSet", "web", 2, labels=WEB, annotations={"mesh": "off"}),
+    "owner": owned_by(workload("ReplicaSet", "web", 2, labels=WEB), "Deployment/owner"),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_update_reaches_a_neighbour_through_each_field_that_a_budget_counts_by(edit):
+    injector = {**MESH, "when": [{"podLabels": WEB}], "unless": [{"podAnnotations": {"mesh": "off"}}]}
+    library = library_for(injector)
+    cached = [OWNER, workload("ReplicaSet", "web", 2, labels=WEB), workload("Deployment", "near", 2, labels=WEB)]
+    workloads = Workloads(library, parsed([*cached, budget("all", {"mesh": "on"}, minAvailable=3)]))
+    assert affected_by(workloads, (), parsed([EDITS[edit]]), library)[1] == {"Deployment/default/near"}
+    resized = parsed([workload("ReplicaSet", "web", 2, labels=WEB, cpu="2")])
+    assert affected_by(workloads, (), resized, library) == ({"ReplicaSet/default/web"}, set())
+
+
+@pytest.mark.parametrize("cached", [web(), web(volumes=SCRATCH)])
+def test_the_old_version_is_that_of_the_request_whatever_the_cache_has(cached):
+    hook = Hook(cached)
+    assert hook(web(3, volumes=SCRATCH), web(volumes=SCRATCH)).allowed
+    assert not hook(web(3, volumes=SCRATCH), web()).allowed
+
+
+def test_a_request_leaves_nothing_for_the_garbage_collector():
+    hook = Hook(web(), budget("all", WEB, minAvailable=1))
+    hook(web(volumes=SCRATCH), web())
+    gc.collect()
+    assert not hook(web(volumes=SCRATCH), web()).allowed
+    assert gc.collect() == 0
 
 
 def test_a_budget_over_many_workloads_finds_the_one_that_differs_and_stops_at_many():

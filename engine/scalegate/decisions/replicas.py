@@ -15,7 +15,8 @@ class ReplicaKeys:
     """Replicas share their equal parts, so most keys are found by the ids of those."""
 
     def __init__(self, run: Run, policy: Policy) -> None:
-        self._run, self._tests = run, policy.per_pod_tests
+        self._run, tests = run, policy.per_pod_tests
+        self._tests = None if tests is None else [test.as_function() for test in tests]
         self._facts: dict[str, object] = {"params": run.params, "now": run.now}
         selectors = filter(None, (budget.selector for budget in run.cluster.all(Budget)))
         selected_by = {key for selector in selectors for key, _, _ in selector.requirements}
@@ -41,7 +42,7 @@ class ReplicaKeys:
             self._annotations(metadata.annotations),
             self._storage_and_tolerations(spec),
             (spec.priority, spec.priority_class_name, len(spec.resource_claims)),
-            *[test.holds(self._facts) for test in self._tests],
+            *[test(self._facts) for test in self._tests],
         )
 
     def _storage_and_tolerations(self, spec: PodSpec) -> int:

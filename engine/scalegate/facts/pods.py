@@ -1,14 +1,13 @@
 """Facts about a pod, its owners and its namespace."""
 
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from scalegate.rules.catalog import UnknownEntryError
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.facts.pods import ControllerFacts, NamespaceFacts, PodFacts
-from scalegate_schemas.objects.meta import Namespace, Owner
+from scalegate_schemas.objects.meta import Namespace
 from scalegate_schemas.objects.pods import Pod
 
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -41,8 +40,7 @@ class _UnknownLabels(dict[str, str]):
 class PodObserver:
     def __init__(self, cluster: Cluster, now: datetime) -> None:
         self._cluster, self._now = cluster, now
-        self._controller = cache(self._find_controller)
-        self._namespace = cache(self._find_namespace)
+        self._namespaces: dict[str, NamespaceFacts] = {}
 
     def per_pod(self, pod: Pod) -> dict[str, Any]:
         """The facts that are marked PER_POD."""
@@ -73,17 +71,14 @@ class PodObserver:
         )
 
     def namespace(self, name: str) -> NamespaceFacts:
-        return self._namespace(name)
+        if name not in self._namespaces:
+            labels, known = self._cluster.namespace_labels(name), self._cluster.get(Namespace, name)
+            labels = dict(labels) if known else _UnknownLabels(labels)
+            self._namespaces[name] = NamespaceFacts.model_construct(name=name, labels=labels)
+        return self._namespaces[name]
 
     def controller(self, pod: Pod) -> ControllerFacts:
-        return self._controller(pod.metadata.controller, pod.namespace)
-
-    def _find_namespace(self, name: str) -> NamespaceFacts:
-        labels = self._cluster.namespace_labels(name)
-        known = self._cluster.get(Namespace, name)
-        return NamespaceFacts.model_construct(name=name, labels=dict(labels) if known else _UnknownLabels(labels))
-
-    def _find_controller(self, owner: Owner | None, namespace: str) -> ControllerFacts:
+        owner, namespace = pod.metadata.controller, pod.namespace
         if owner is None:
             return ControllerFacts()
         # Like the autoscaler, look by kind and name alone. The rules test the group where it does.

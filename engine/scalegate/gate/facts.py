@@ -33,21 +33,19 @@ def budgets_and_namespaces(
 
 
 class PodSetFacts:
-    """Its derivers take a `PodSet`. `selecting` has the budgets of each, by its subject."""
+    """Its derivers take a `PodSet`. `selecting` has the budgets of each, by its subject.
+
+    None refers back to it, so a request at admission leaves nothing for the garbage collector.
+    """
 
     def __init__(self, run: Run, workloads: Workloads, selecting: Mapping[str, list[Budget]], use_status: bool) -> None:
-        self._workloads, self._selecting = workloads, selecting
-        self._known = dict[object, tuple[BudgetFacts, str | None]]()
-        cluster = run.cluster
-        self._steady = PlannedBudgets(cluster, workloads.selected_by, use_status)
-        self._during_jobs = PlannedBudgets(cluster, workloads.selected_by, use_status, during_jobs=True)
-        self._uncounted = _UncountedBudgets(cluster)
+        observer = _WorkloadObserver(run.cluster, workloads, selecting, use_status)
         self.for_eviction: Derivers = {
             # Any group that is not named below reads the pod as it would in a cluster.
             **{group: partial(_of_pod, derive) for group, derive in eviction_derivers(run).items()},
-            "pod": lambda pods: copied(run.pods.pod(pods.pod), workload=_workload_name(pods, cluster)),
+            "pod": lambda pods: copied(run.pods.pod(pods.pod), workload=_workload_name(pods, run.cluster)),
             "controller": _controller_facts,
-            "budget": lambda pods: self._of_budgets(pods)[0],
+            "budget": lambda pods: observer.of_budgets(pods)[0],
             "annotation": lambda pods: annotation_facts(
                 pods.pod, [pods.workload] if isinstance(pods.workload, Workload) else []
             ),
@@ -55,12 +53,23 @@ class PodSetFacts:
         }
         self.for_gate: Derivers = {
             **self.for_eviction,
-            "workload": self._workload_facts,
+            "workload": observer.workload,
             "injection": lambda pods: pods.injection,
             "object": lambda pods: _decoded(workloads.raw.get(pods.subject)),
         }
 
-    def _of_budgets(self, pods: PodSet) -> tuple[BudgetFacts, str | None]:
+
+class _WorkloadObserver:
+    def __init__(
+        self, cluster: Cluster, workloads: Workloads, selecting: Mapping[str, list[Budget]], use_status: bool
+    ) -> None:
+        self._workloads, self._selecting = workloads, selecting
+        self._known = dict[object, tuple[BudgetFacts, str | None]]()
+        self._steady = PlannedBudgets(cluster, workloads.selected_by, use_status)
+        self._during_jobs = PlannedBudgets(cluster, workloads.selected_by, use_status, during_jobs=True)
+        self._uncounted = _UncountedBudgets(cluster)
+
+    def of_budgets(self, pods: PodSet) -> tuple[BudgetFacts, str | None]:
         """Their facts, and why they allow nothing. Many workloads may share them."""
         budgets = self._budgets(pods)
         key = id(budgets), pods.pod.namespace, *map(id, self._selecting[pods.subject])
@@ -74,8 +83,8 @@ class PodSetFacts:
             return self._uncounted
         return self._during_jobs if pods.controller_kind == "Job" else self._steady
 
-    def _workload_facts(self, pods: PodSet) -> WorkloadFacts:
-        item, scaler, (budgets, why) = pods.workload, pods.scaler, self._of_budgets(pods)
+    def workload(self, pods: PodSet) -> WorkloadFacts:
+        item, scaler, (budgets, why) = pods.workload, pods.scaler, self.of_budgets(pods)
         exhausted = (each for each in self._selecting[pods.subject] if each.name in budgets.exhausted)
         owner = next(filter(None, map(self._workloads.declaring, exhausted)), None)
         return WorkloadFacts(

@@ -27,6 +27,7 @@ OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "contains": lambda value, operand: any(item in value for item in _any_of(operand)),
     "glob": lambda value, operand: any(fnmatchcase(item, glob) for item in _any_of(value) for glob in _any_of(operand)),
 }
+_ABSENT: tuple[object, ...] = (None, (), {})
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +51,23 @@ class Comparison:
         if value is None and self.fact.time_in:
             _require_value(self.fact.time_in, facts)
         if self.operator == "exists":
-            return value is not None and value != () and value != {}
+            return value not in _ABSENT
         if value == LEFT_OUT:
             _require_value(self.fact, facts)
         if isinstance(operand := self.operand, Fact):
             _require_value(operand.time_in or operand, facts)
             operand = operand.read(facts)
         return value is not None and operand is not None and OPERATORS[self.operator](value, operand)
+
+    def as_function(self) -> Callable[[Facts], bool]:
+        """`holds`, in one step where a plain fact is compared with a value. Most tests are like that."""
+        fact, operand, compare = self.fact, self.operand, OPERATORS.get(self.operator)
+        if fact.time_in or fact.key is not None or fact.group == "params" or isinstance(operand, Fact):
+            return self.holds
+        group, read = fact.group, operator.attrgetter(fact.attribute)
+        if compare is None:
+            return lambda facts: read(facts[group]) not in _ABSENT
+        return lambda facts: (value := read(facts[group])) is not None and compare(value, operand)
 
 
 def _require_value(fact: Fact, facts: Facts) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 
 from scalegate.rules.catalog import Facts
-from scalegate.rules.conditions import Atom, Condition, facts_in, rows
+from scalegate.rules.conditions import Atom, Comparison, Condition, facts_in, rows
 from scalegate.rules.durable import UNKNOWN, Table
 
 
@@ -19,12 +19,13 @@ class Matcher:
         self._rows = [(index, row) for index, condition in enumerate(conditions) for row in rows(condition)]
         every = dict.fromkeys(atom for _, row in self._rows for atom in row)
         doubtful = {atom for atom in every if any(fact.may_be_unknown for fact in facts_in(atom))}
-        self._cheap = [atom for atom in every if atom.groups.isdisjoint(costly_groups) and atom not in doubtful]
+        cheap = [atom for atom in every if atom.groups.isdisjoint(costly_groups) and atom not in doubtful]
         costly = [atom for atom in every if not atom.groups.isdisjoint(costly_groups) or atom in doubtful]
-        column: dict[Atom, int] = {atom: at for at, atom in enumerate([*self._cheap, *costly])}
+        column: dict[Atom, int] = {atom: at for at, atom in enumerate([*cheap, *costly])}
+        self._tests = [atom.as_function() if isinstance(atom, Comparison) else atom.holds for atom in cheap]
         self._unknowns = [UNKNOWN] * len(costly)
         ordered = (sorted(row, key=doubtful.__contains__) for _, row in self._rows)
-        self._costly_in = [[(column[a], a) for a in row if column[a] >= len(self._cheap)] for row in ordered]
+        self._costly_in = [[(column[a], a) for a in row if column[a] >= len(cheap)] for row in ordered]
         table = Table([{column[atom]: outcome for atom, outcome in row.items()} for _, row in self._rows])
         self._first = lru_cache(maxsize=2**14)(table.first)
 
@@ -33,11 +34,12 @@ class Matcher:
 
         Where a costly atom raises, `skip` gets the condition's index and the error, and says whether to go on.
         """
-        columns = bytearray([atom.holds(facts) for atom in self._cheap] + self._unknowns)
+        columns = bytearray([test(facts) for test in self._tests] + self._unknowns)
         start = 0
         while (at := self._first(bytes(columns), start)) is not None:
             index = self._rows[at][0]
-            if unknown := next((each for each in self._costly_in[at] if columns[each[0]] == UNKNOWN), None):
+            costly = self._costly_in[at]
+            if unknown := costly and next((each for each in costly if columns[each[0]] == UNKNOWN), None):
                 try:
                     columns[unknown[0]] = unknown[1].holds(facts)
                     continue

@@ -39,7 +39,7 @@ def versions_of(request: Request, index: Index, kinds: WorkloadKinds) -> Version
         old, new = _scaled(request, index, kinds)
     versions = Versions([], _entries(_completed(new, request), index, kinds) if new else [])
     with suppress(ValueError):  # What could not be read before excuses nothing.
-        versions.old.extend(_entries(_completed(old, request), index, kinds) if old else [])
+        versions.old.extend(_old_entries(_completed(old, request), index, kinds) if old else [])
     if new and not old:
         versions.old.extend(_of_users(_completed(new, request), None, index, kinds))
     return versions
@@ -62,6 +62,11 @@ def _is_managed(data: Json | None) -> bool:
 
 def _entries(data: Json, index: Index, kinds: WorkloadKinds) -> list[Entry]:
     return [*entries_of(data, kinds, index.find_used), *_of_users(data, data, index, kinds)]
+
+
+def _old_entries(data: Json, index: Index, kinds: WorkloadKinds) -> list[Entry]:
+    """The cache nearly always has this version, read already."""
+    return [cached] if (cached := index.equal_to(data)) else _entries(data, index, kinds)
 
 
 def _of_users(used: Json, version: Json | None, index: Index, kinds: WorkloadKinds) -> list[Entry]:

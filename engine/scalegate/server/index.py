@@ -12,7 +12,7 @@ from scalegate.simulation.kinds import WorkloadKinds
 from scalegate.simulation.kinds.parts import Json, Lookup
 from scalegate.simulation.workloads import MODELS, Workloads, objects_in
 from scalegate_schemas.objects.kinds import KINDS
-from scalegate_schemas.objects.meta import Object
+from scalegate_schemas.objects.meta import Object, subject
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Workload
 
@@ -30,10 +30,14 @@ class Entry(NamedTuple):
 
 def entries_of(data: Json, kinds: WorkloadKinds, lookup: Lookup = lambda *_: None) -> list[Entry]:
     """A custom kind has one for each template. Raises ValueError."""
+    json = _json_of(data)
+    return [Entry(item, json) for item in objects_in(data, kinds, lookup)]
+
+
+def _json_of(data: Json) -> bytes:
     if isinstance(metadata := data.get("metadata"), dict):
         data = {**data, "metadata": {**metadata, "managedFields": None}}
-    json = msgspec.json.encode(data)
-    return [Entry(item, json) for item in objects_in(data, kinds, lookup)]
+    return msgspec.json.encode(data, order="sorted")
 
 
 def key_of(data: Json) -> ObjectKey:
@@ -86,6 +90,15 @@ class Index:
 
     def get(self, name: str) -> Entry | None:
         return self._entries.get(name)
+
+    def equal_to(self, data: Json) -> Entry | None:
+        """The entry of an object that is cached in this very version, if it is of a built-in kind that none uses."""
+        if not isinstance(data["metadata"], dict) or (key := key_of(data)) in self._used:
+            return None
+        entry = self._entries.get(subject(*key[1:]))
+        if not entry or (isinstance(entry.item, Workload) and entry.item.custom):
+            return None
+        return entry if entry.json == _json_of(data) else None
 
     def any_part_of(self, whole: str) -> Entry | None:
         """Each part of an object has the JSON of the whole."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -19,7 +19,7 @@ from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.gate import InjectionFacts
 from scalegate_schemas.objects.kinds import find_kind
 from scalegate_schemas.objects.meta import Metadata, Namespace, Object, Owner, subject
-from scalegate_schemas.objects.pods import Pod, PodStatus, PodTemplate, Template
+from scalegate_schemas.objects.pods import Pod, PodSpec, PodStatus, PodTemplate, Template
 from scalegate_schemas.objects.selectors import Requirements, selects
 from scalegate_schemas.objects.workloads import Budget, CustomPart, HorizontalPodAutoscaler, ScaledObject, Workload
 
@@ -76,13 +76,9 @@ def template_in(source: Object | None) -> Template | None:
     """As it is written, before any injector."""
     if isinstance(source, Pod):
         return Template(metadata=source.metadata, spec=source.spec)
-    return (
-        source.spec.template
-        if isinstance(source, Workload)
-        else source.template
-        if isinstance(source, PodTemplate)
-        else None
-    )
+    if isinstance(source, Workload):
+        return source.spec.template
+    return source.template if isinstance(source, PodTemplate) else None
 
 
 class Workloads:
@@ -123,6 +119,9 @@ class Workloads:
         """`replace`, until the `with` block ends."""
         names = {*drop, *(item.subject for item in put)}
         old = [self.objects[name] for name in names if name in self.objects]
+        if len(old) == len(put) and all(self.objects.get(item.subject) is item for item in put):
+            yield
+            return
         old_raw = {name: self.raw[name] for name in names if name in self.raw}
         self.replace(names, put, raw)
         try:
@@ -131,12 +130,14 @@ class Workloads:
             self.replace(names, old, old_raw)
 
     def pod_set(self, item: Workload | Pod) -> PodSet:
-        known = None if item.subject in self._stale else self._counted.get(item.subject)
-        if known and known.workload is item:
-            return known
+        self.refresh()
+        known = self._counted.get(item.subject)
+        return known if known and known.workload is item else self._made_by(item)
+
+    def _made_by(self, item: Workload | Pod) -> PodSet:
         if isinstance(item, Workload):
             return self._from_template(item)
-        pod = copied(item, status=_healthy()) if item.status.phase == "Pending" else item
+        pod = copied(item, status=_healthy_pod().status) if item.status.phase == "Pending" else item
         pod, injection = self._injectors.inject(pod, self._namespace(item))
         owner = item.metadata.controller
         return PodSet(item.subject, item, pod, 1, injection, item, owner.kind if owner else None)
@@ -215,16 +216,23 @@ class Workloads:
         """Brings the index of labels up to date, which the next question about a budget would otherwise do."""
         while self._stale:
             name = self._stale.pop()
-            if old := self._counted.pop(name, None):
-                for selected in self._selections_of(old):
-                    del selected[name]
+            item, old = self.objects.get(name), self._counted.pop(name, None)
+            if isinstance(item, Workload | Pod) and self._counts(item) and (pods := self._made_by(item)).template_from:
+                self._counted[name] = pods
+            self._file(name, old, self._counted.get(name))
+        self._stale.clear()  # which shrinks it: a set that was once large stays slow to pop from
+
+    def _file(self, name: str, old: PodSet | None, new: PodSet | None) -> None:
+        if not (old and new and old.pod.metadata.labels == new.pod.metadata.labels):
+            for selected in self._selections_of(old) if old else ():
+                del selected[name]
             self._labels.remove(name)
-            item = self.objects.get(name)
-            if isinstance(item, Workload | Pod) and self._counts(item) and (pods := self.pod_set(item)).template_from:
-                self._counted[name], namespace = pods, item.namespace
-                self._labels.add(name, [(namespace,), *((namespace, *it) for it in pods.pod.metadata.labels.items())])
-                for selected in self._selections_of(pods):
-                    selected[name] = pods
+            if new:
+                namespace = new.pod.namespace
+                self._labels.add(name, [(namespace,), *((namespace, *it) for it in new.pod.metadata.labels.items())])
+        if new:
+            for selected in self._selections_of(new):
+                selected[name] = new
 
     def _selections_of(self, pods: PodSet) -> list[dict[str, PodSet]]:
         index = self._budgets.get(pods.pod.namespace) if self._selected else None
@@ -270,14 +278,16 @@ class Workloads:
         version, kind = self.kinds.controller(item)
         made_by = item.custom.controller_kind if item.custom else item.kind
         added = () if item.custom and self.kinds.find(version, made_by) else _ADDED_LABELS.get(made_by, ())
-        metadata = Metadata(
+        blank = _healthy_pod()
+        metadata = copied(
+            blank.metadata,
             name=item.name,
             namespace=item.namespace,
             labels=dict.fromkeys(added, item.name) | template.metadata.labels,
             annotations=template.metadata.annotations,
-            owner_references=(Owner(api_version=version, kind=kind, name=item.name, controller=True),),
+            owner_references=(copied(_controller(version, kind), name=item.name),),
         )
-        pod = Pod(metadata=metadata, spec=template.spec, status=_healthy())
+        pod = copied(blank, metadata=metadata, spec=template.spec)
         pod, injection = self._injectors.inject(pod, self._namespace(item))
         replicas, scaler = self._replicas(item)
         return PodSet(item.subject, item, pod, replicas, injection, source, kind, scaler)
@@ -348,5 +358,10 @@ def _referenced(item: Workload) -> str:
 
 
 @cache
-def _healthy() -> PodStatus:
-    return PodStatus(phase="Running", ready=True)
+def _healthy_pod() -> Pod:
+    return Pod(metadata=Metadata(), spec=PodSpec(), status=PodStatus(phase="Running", ready=True))
+
+
+@lru_cache(256)
+def _controller(api_version: str, kind: str) -> Owner:
+    return Owner(api_version=api_version, kind=kind, name="", controller=True)

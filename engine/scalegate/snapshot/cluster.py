@@ -3,7 +3,7 @@
 import re
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -55,7 +55,7 @@ class Cluster:
         self.raw = raw or {}
         """Each subject's JSON, if a `cel` condition may need it."""
         self._by_namespace: dict[type[Object], dict[str, list[Any]]] = {}
-        self._lineage = cache(self._find_lineage)
+        self._lineages: dict[tuple[str, str, str, str], tuple[str, tuple[Workload, ...]]] = {}
 
     def changed(
         self, put: Iterable[Object] = (), drop: Iterable[Object] = (), raw: Mapping[str, bytes] | None = None
@@ -87,11 +87,11 @@ class Cluster:
 
     def workload_of(self, pod: Pod) -> str:
         """The subject of the pod's topmost owner, or of the pod."""
-        return self._lineage(pod.metadata.controller, pod.namespace)[0] or pod.subject
+        return self._lineage(pod)[0] or pod.subject
 
     def controllers_of(self, pod: Pod) -> tuple[Workload, ...]:
         """Its controller, that one's controller and so on, as far as the input has them."""
-        return self._lineage(pod.metadata.controller, pod.namespace)[1]
+        return self._lineage(pod)[1]
 
     def owners_of(self, pod: Pod) -> list[str]:
         """Subjects, from its controller up. A Deployment that isn't in the input is told from its ReplicaSet's name."""
@@ -116,6 +116,13 @@ class Cluster:
     def budgets_of(self, pod: Pod) -> list[Budget]:
         index = self._budgets.get(pod.namespace)
         return sorted(index.matching(pod.metadata.labels), key=lambda budget: budget.name) if index else []
+
+    def _lineage(self, pod: Pod) -> tuple[str, tuple[Workload, ...]]:
+        if (owner := pod.metadata.controller) is None:
+            return "", ()
+        if (key := (pod.namespace, owner.api_version, owner.kind, owner.name)) not in self._lineages:
+            self._lineages[key] = self._find_lineage(owner, key[0])
+        return self._lineages[key]
 
     def _find_lineage(self, owner: Owner | None, namespace: str) -> tuple[str, tuple[Workload, ...]]:
         top, found = "", dict[str, Workload]()

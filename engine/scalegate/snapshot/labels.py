@@ -34,6 +34,8 @@ class SelectorIndex(Generic[T]):
                 del self._by_label[label]
 
     def matching(self, labels: Mapping[str, str]) -> list[T]:
+        if not (self._by_label or self._unfiled):
+            return []
         candidates = self._unfiled.copy()
         for label in labels.items():
             candidates += self._by_label.get(label, ())

@@ -172,11 +172,18 @@ class Snapshot:
         """Their requests are summed in lists, as an array is slow to change one cell at a time."""
         rows = self.table.row
         requested: dict[str, list[int]] = defaultdict(lambda: [0] * len(rows))
+        avoiding = []
         for pod in self.cluster.all(Pod):
             if (row := rows.get(pod.node)) is not None and not pod.finished:
-                self._count(self.footprint(pod), row, 1)
+                # These come last, so that each term finds its pods, and not each pod the terms.
+                if pod.spec.affinity.apart:
+                    avoiding.append((pod, row))
+                else:
+                    self._count(self.footprint(pod), row, 1)
                 for resource, amount in pod.spec.requests.items():
                     requested[resource][row] += amount
+        for pod, row in avoiding:
+            self._count(self.footprint(pod), row, 1)
         for resource, amounts in requested.items():
             self.free(resource)[:] -= np.array(amounts, dtype=np.int64)
 

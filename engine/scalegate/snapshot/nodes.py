@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,12 @@ class NodeTable:
         return self.mask(self.row[name] for name in names if name in self.row)
 
     def names_in(self, mask: Mask) -> list[str]:
-        return list(map(self.names.__getitem__, mask.nonzero()[0].tolist()))
+        names: list[str] = self._name_column[mask.nonzero()[0]].tolist()
+        return names
+
+    @cached_property
+    def _name_column(self) -> NDArray[np.object_]:
+        return np.array(self.names, dtype=object)
 
     def labelled(self, requirements: Requirements) -> Mask:
         return reduce(np.logical_and, map(self._meets, requirements), self.everywhere)
