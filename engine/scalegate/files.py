@@ -20,7 +20,7 @@ from scalegate.errors import Place, problem
 
 STDIN = "<stdin>"
 WHAT_IS_READ = "only .json, .yaml and .yml files are read, gzipped or not, and nothing hidden or behind a link"
-_BLOCK = 2**18
+_BLOCK = 2**16
 _READABLE = re.compile(r"\.(ya?ml|json)(\.gz)?$|^[^.]+\.gz$", re.IGNORECASE)
 _OF_INTEREST = re.compile(r"\.(ya?ml|json|zip|tar|tgz)", re.IGNORECASE)
 _GZIP = b"\x1f\x8b"

@@ -41,4 +41,6 @@ def _plain_class(model: type[BaseModel]) -> type:
     first = plain()
     for name in (*model.model_fields, *cached):
         setattr(first, name, None)
+    for _ in range(30):  # CPython gives that many instances spare room, which every copy would keep.
+        plain()
     return plain

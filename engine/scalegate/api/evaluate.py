@@ -27,7 +27,10 @@ def evaluate(
     Without `node_lists`, a pending pod has the count of the nodes that it fits, and not their names.
     Raises `InputError` if a source or a policy can't be used. Malformed objects are listed in the report's `errors`.
     """
-    run = read_run(sources, policies, profiles, params, now)
+    return evaluate_run(read_run(sources, policies, profiles, params, now), only, node_lists)
+
+
+def evaluate_run(run: Run, only: Names, node_lists: bool) -> Report:
     run.node_lists = node_lists
     run_policies(run, names(only) or DRIVERS)
     return report_of(run, names(only))

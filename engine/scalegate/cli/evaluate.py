@@ -6,7 +6,7 @@ how much of each capacity request fits, and which nodes can go.
 
 from argparse import ArgumentParser, Namespace
 
-from scalegate.api.evaluate import evaluate
+from scalegate.api.evaluate import evaluate_run, read_run
 from scalegate.cli.cluster import add_cluster_options, cluster_sources
 from scalegate.cli.options import (
     add_cost_options,
@@ -49,7 +49,11 @@ def report_on(sources: list[Source], options: Namespace) -> int:
     if options.prices or options.by:
         raise problem("--prices and --by are for --output html", hint="`scalegate plan` takes them for every format.")
     node_lists = options.output == "json" and not options.no_node_lists
-    report = evaluate(sources, now=options.now, only=options.only, node_lists=node_lists, **policy_arguments(options))
+    started = read_run(sources, now=options.now, **policy_arguments(options))
+    report = evaluate_run(started, options.only, node_lists)
+    # Freeing a cluster object by object is slow. In a cycle it waits for the collector, which doesn't run at exit.
+    kept: list[object] = [started, report]
+    kept.append(kept)
     write_result(options, report, lambda out: write_text(report, out, options.all))
     return exit_code(report.errors)
 

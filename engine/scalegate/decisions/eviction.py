@@ -10,7 +10,7 @@ from scalegate.facts.annotations import annotation_facts
 from scalegate.facts.budgets import budget_facts
 from scalegate.facts.karpenter import disruption_facts
 from scalegate.progress import tracked
-from scalegate_schemas.copying import copied
+from scalegate_schemas.copying import compact, copied
 from scalegate_schemas.facts.base import Vocabulary
 from scalegate_schemas.facts.pods import EvictionOutputs
 from scalegate_schemas.facts.vocabularies import EVICTION, KARPENTER_EVICTION
@@ -65,6 +65,7 @@ class PodJudge:
         if judgement.outputs.drain_would_fail:
             judgement.decision.details["drainWouldFail"] = True
         if key:
+            judgement.decision = compact(judgement.decision)
             self._judged[key] = judgement
         return judgement
 

@@ -53,10 +53,10 @@ def judge_pending(run: Run) -> None:
             run.record(
                 judgement,
                 workload=run.cluster.workload_of(pod),
-                nodeCount=len(found.nodes),
+                nodeCount=len(found.facts.nodes),
                 nodes=found.nodes if run.node_lists else None,
-                startingNodes=upcoming.nodes if upcoming and upcoming.nodes and run.node_lists else None,
-                mayBeStarting=list(young.nodes) if young and not found.nodes else None,
+                startingNodes=upcoming.nodes if upcoming and upcoming.nodes else None,
+                mayBeStarting=list(young.nodes) if young and not found.facts.nodes else None,
                 events=[quoted(event) for event in events.get(pod.subject, ())] or None,
                 refusals=[each.model_dump(exclude_defaults=True) for each in found.refusals],
                 unchecked=found.unchecked or None,
@@ -87,6 +87,7 @@ def _place_together(run: Run, pods: Sequence[Pod], among: Mask, total: str) -> l
 
 class _Found(NamedTuple):
     nodes: list[str]
+    """For the report. Empty unless the run has `node_lists`."""
     facts: FitFacts
     refusals: list[Refused]
     unchecked: list[str]
@@ -113,12 +114,13 @@ class _Fits:
                 found, refusals = self._explainer.feasibility(pod)
                 why_not = in_words(refusals) if refusals or not found.nodes else ""
                 facts = FitFacts.model_construct(count=len(found.nodes), nodes=tuple(found.nodes), why_not=why_not)
-                self._by_likeness[likeness] = _Found(found.nodes, facts, refusals, found.unchecked)
+                listed = found.nodes if self._run.node_lists else []
+                self._by_likeness[likeness] = _Found(listed, facts, refusals, found.unchecked)
             self.found[pod.subject] = self._by_likeness[likeness]
         return self.found[pod.subject]
 
     def facts(self, pod: Pod) -> FitFacts:
         found, run = self.find(pod), self._run
-        if not found.nodes and self._unsure.any() and (place := run.scheduler.first_fit(pod, self._unsure)):
+        if not found.facts.nodes and self._unsure.any() and (place := run.scheduler.first_fit(pod, self._unsure)):
             raise UndecidedError("ReadinessNotKnown", f"it would fit {place.node}, which may or may not be ready")
         return found.facts

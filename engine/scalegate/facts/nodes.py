@@ -31,6 +31,7 @@ class NodeObserver:
         self._sim, self._params = sim, sim.params
         self._most_among_peers = cache(self._count_among_peers)
         self._failures = failed_drains(sim.cluster)
+        self._known: dict[str, tuple[Node, NodeFacts]] = {}
         self._unreadable: dict[str, list[str]] = defaultdict(list)
         for gap in sorted(sim.cluster.gaps):
             if gap.node:
@@ -42,6 +43,12 @@ class NodeObserver:
         return {"node": self.node, "group": self.group, "drivers": self.drivers}
 
     def node(self, node: Node) -> NodeFacts:
+        """Several policies ask. A node that was patched is another object."""
+        if (known := self._known.get(node.name)) is None or known[0] is not node:
+            known = self._known[node.name] = node, self._derive(node)
+        return known[1]
+
+    def _derive(self, node: Node) -> NodeFacts:
         metadata, ready = node.metadata, node.status.condition("Ready")
         status: Any = "missing" if ready is None else ready.status if ready.status in ("True", "False") else "Unknown"
         failures = self._failures.get(node.name, Failures())

@@ -60,13 +60,16 @@ class Comparison:
         return value is not None and operand is not None and OPERATORS[self.operator](value, operand)
 
     def as_function(self) -> Callable[[Facts], bool]:
-        """`holds`, in one step where a plain fact is compared with a value. Most tests are like that."""
+        """`holds`, in one step where a plain fact is compared with a value or a param. Most tests are like that."""
         fact, operand, compare = self.fact, self.operand, OPERATORS.get(self.operator)
-        if fact.time_in or fact.key is not None or fact.group == "params" or isinstance(operand, Fact):
+        param = operand.attribute if isinstance(operand, Fact) and operand.group == "params" else None
+        if fact.time_in or fact.key is not None or fact.group == "params" or (isinstance(operand, Fact) and not param):
             return self.holds
         group, read = fact.group, operator.attrgetter(fact.attribute)
         if compare is None:
             return lambda facts: read(facts[group]) not in _ABSENT
+        if param:
+            return lambda facts: (value := read(facts[group])) is not None and compare(value, facts["params"][param])
         return lambda facts: (value := read(facts[group])) is not None and compare(value, operand)
 
 

@@ -38,8 +38,7 @@ class Matcher:
         start = 0
         while (at := self._first(bytes(columns), start)) is not None:
             index = self._rows[at][0]
-            costly = self._costly_in[at]
-            if unknown := costly and next((each for each in costly if columns[each[0]] == UNKNOWN), None):
+            if unknown := next((each for each in self._costly_in[at] if columns[each[0]] == UNKNOWN), None):
                 try:
                     columns[unknown[0]] = unknown[1].holds(facts)
                     continue

@@ -164,10 +164,9 @@ class Inventory:
         return None
 
     def _keep(self, item: Object, raw: RawObject) -> None:
-        key = item.subject
-        self.origins.add(key, item, raw.place)
-        if earlier := self.objects.get(key):
-            self.origins.repeated.add(key)
+        earlier = self.objects.get(key := item.subject)
+        self.origins.add(item, raw.place, earlier is not None)
+        if earlier:
             old, new = _content(earlier), _content(item)
             if old != new:
                 self.conflicts.add(key)

@@ -17,7 +17,8 @@ _TAIL = re.compile(
     rb'\n {4}\],\n {4}"kind": "List"(,\n {4}"metadata": \{\n {8}"resourceVersion": ""\n {4}\})?\n\}\n?\Z'
 )
 _INDENT = b"\n" + b" " * 8
-_BETWEEN_ITEMS = b"}," + _INDENT + b"{"
+_NEXT_ITEM = b"," + _INDENT + b"{"
+_LARGEST_ITEM = 2**22
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 
 
@@ -32,12 +33,15 @@ def streamed_entries(
     yield Listing("", "", file)
     text, line = text[head.end() + len(_INDENT) :], 4
     for block in tracked(blocks, f"Reading {file}"):
-        text += block
-        items, length, line = _whole_items(text, file, line)
-        if not items:
+        text, start = text + block, 0
+        for end, lines in _item_ends(text):
+            # Indentation finds an item, and parsing proves it.
+            if not (pod := parse_pod(json := text[start:end])) and not _is_valid(json):
+                break
+            yield RawObject(json, Place(file, line), "", "", pod)
+            start, line = end + len(_NEXT_ITEM) - 1, line + lines
+        if len(text := text[start:]) > _LARGEST_ITEM:
             break
-        yield from items
-        text = text[length:]
     text = files.joined(chain([text], blocks))
     if (tail := _TAIL.search(text, len(text) - 100)) and _is_valid(last := text[: tail.start()]):
         yield RawObject(last, Place(file, line))
@@ -46,22 +50,18 @@ def streamed_entries(
         yield from islice(parse(rest, file), 1, None)  # without the List's second Listing
 
 
-def _whole_items(text: bytes, file: str, line: int) -> tuple[list[RawObject], int, int]:
-    """With the offset and the line at which the next item starts. Indentation finds an item, and parsing proves it."""
+def _item_ends(text: bytes) -> Iterator[tuple[int, int]]:
+    """The offset just after each item that another follows, and how many lines it has."""
     import numpy as np  # which a small file doesn't need
 
-    codes = np.frombuffer(text, np.uint8)
-    breaks, items, start = codes == ord("\n"), [], 0
-    closing = breaks[: -len(_INDENT)] & (codes[len(_INDENT) :] == ord("}"))
-    for end in (closing.nonzero()[0] + len(_INDENT)).tolist():
-        if not text.startswith(_BETWEEN_ITEMS, end):
-            break
-        json = text[start : end + 1]
-        if not (pod := parse_pod(json)) and not _is_valid(json):
-            break
-        items.append(RawObject(json, Place(file, line), "", "", pod))
-        start, line = end + len(_BETWEEN_ITEMS) - 1, line + int(np.count_nonzero(breaks[start:end])) + 1
-    return items, start, line
+    codes, indent = np.frombuffer(text, np.uint8), len(_INDENT)
+    breaks, start = codes == ord("\n"), 0
+    closing = codes[indent:] == ord("}")
+    closing &= breaks[:-indent]
+    for end in (closing.nonzero()[0] + indent + 1).tolist():
+        if text.startswith(_NEXT_ITEM, end):
+            yield end, int(np.count_nonzero(breaks[start:end])) + 1
+            start = end + len(_NEXT_ITEM)
 
 
 def _is_valid(json: bytes) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 
 from scalegate.wording import counted, some_of
 from scalegate_schemas.objects.meta import Object, subject
-from scalegate_schemas.objects.pods import Pod
 
 _POD_COUNT = {
     "Deployment": "replicas",
@@ -48,12 +47,12 @@ class PodEvidence:
         """`malformed` has the namespace of each pod that could not be read."""
         if self.known is not None or "Node" not in listed:
             return self.known or []
-        pods = [item for item in objects.values() if isinstance(item, Pod)]
-        namespaces = {pod.namespace for pod in pods} | set(malformed)
+        pods = [item for key, item in objects.items() if key.startswith("Pod/")]
+        has_system_pods = "kube-system" in malformed or any(key.startswith("Pod/kube-system/") for key in objects)
         signs = []
         if "Pod" not in listed and self._has_served_nodes:
             signs.append("it has nodes but no pod")
-        elif "kube-system" not in namespaces and (self._has_kubelets or "Namespace/kube-system" in objects):
+        elif not has_system_pods and (self._has_kubelets or "Namespace/kube-system" in objects):
             signs.append("it has no pod in kube-system")
         return [*signs, *self._cluster_info_dump(), *self._unseen(objects, pods, listed, len(malformed))]
 
@@ -66,7 +65,7 @@ class PodEvidence:
             yield f"`kubectl cluster-info dump` wrote it without -A, for {some_of(names)} only"
 
     def _unseen(
-        self, objects: Mapping[str, Object], pods: Sequence[Pod], listed: Collection[str], malformed: int
+        self, objects: Mapping[str, Object], pods: Sequence[Object], listed: Collection[str], malformed: int
     ) -> Iterator[str]:
         counts = [
             (item, count)
@@ -84,7 +83,7 @@ class PodEvidence:
             yield f"the status of {controllers} counts {counted(unseen, 'pod')} that the input doesn't have"
 
 
-def _pods_by_controller(pods: Sequence[Pod]) -> Counter[str]:
+def _pods_by_controller(pods: Sequence[Object]) -> Counter[str]:
     owners = Counter((each.kind, pod.namespace, each.name) for pod in pods if (each := pod.metadata.controller))
     found = Counter[str]()
     for (kind, namespace, name), count in owners.items():

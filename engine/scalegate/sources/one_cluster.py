@@ -19,7 +19,15 @@ class _Origin:
     """One List, or the documents of one file."""
 
     place: Place
-    objects: dict[str, Object] = field(default_factory=dict)
+    added: list[Object] = field(default_factory=list)
+    _by_subject: dict[str, Object] = field(default_factory=dict)
+
+    @property
+    def objects(self) -> dict[str, Object]:
+        """By subject. Only input in which an object is repeated needs that."""
+        self._by_subject.update((item.subject, item) for item in self.added)
+        self.added.clear()
+        return self._by_subject
 
     def subjects(self, kind: str) -> set[str]:
         return {subject for subject, item in self.objects.items() if item.kind == kind}
@@ -30,7 +38,7 @@ class Origins:
 
     def __init__(self) -> None:
         self.snapshots: dict[datetime, Place] = {}
-        self.repeated: set[str] = set()
+        self._repeated: set[str] = set()
         """The subjects that were read more than once."""
         self._origins: list[_Origin] = []
         self._current: _Origin | None = None
@@ -38,17 +46,19 @@ class Origins:
     def start_list(self) -> None:
         self._current = None
 
-    def add(self, subject: str, item: Object, place: Place) -> None:
+    def add(self, item: Object, place: Place, repeated: bool) -> None:
         origin = self._current
-        if origin is None or origin.place.file != place.file or subject in origin.objects:
+        if repeated:
+            self._repeated.add(item.subject)
+        if origin is None or origin.place.file != place.file or (repeated and item.subject in origin.objects):
             origin = self._current = _Origin(place)
             self._origins.append(origin)
-        origin.objects[subject] = item
+        origin.added.append(item)
 
     def require_one_cluster(self) -> None:
         sharing: dict[str, list[_Origin]] = defaultdict(list)
-        for origin in self._origins:
-            for subject in sorted(origin.objects.keys() & self.repeated):
+        for origin in self._origins if self._repeated else ():
+            for subject in sorted(origin.objects.keys() & self._repeated):
                 sharing[subject].append(origin)
         for subject in _IDENTIFYING:
             places = {uid: each.place for each in sharing[subject] if (uid := each.objects[subject].metadata.uid)}

@@ -58,21 +58,22 @@ class Room:
             return self._place_each(pod_set, waiting, count, rows, in_turn)
         passing, unchecked = self._sim.scheduler.passing(pod_set.pod, self._sim.snapshot.table.everywhere)
         self.unchecked[pod_set].update(unchecked)
-        rows = rows[passing[rows]]
+        rows = rows[passing[rows]][:count]  # each has room for one at least
         return np.repeat(rows, self.fill(pod_set, count, rows, in_turn))
 
     def fill(self, pod_set: PodSet, count: int, rows: Column, in_turn: bool) -> Column:
         """By resources alone. Gives how many pods each of the rows takes."""
-        taken = self.capacity(pod_set, self.free[:, rows])
+        taken = self.capacity(pod_set, self.free.take(rows, axis=1))
         if taken.sum() > count:
             taken = _in_turn(taken, count) if in_turn else _in_order(taken, count)
-        self.free[:, rows] -= self.requests[pod_set][:, None] * taken
+        used = taken.nonzero()[0]
+        self.free[:, rows[used]] -= self.requests[pod_set][:, None] * taken[used]
         return taken
 
     def _with_room(self, pod_set: PodSet, rows: Column) -> Column:
         requests = self.requests[pod_set]
         for resource in requests.nonzero()[0]:
-            rows = rows[self.free[resource, rows] >= requests[resource]]
+            rows = rows[self.free[resource].take(rows) >= requests[resource]]
         return rows
 
     def _place_each(self, pod_set: PodSet, waiting: int, count: int, rows: Column, in_turn: bool) -> Column:
