@@ -15,6 +15,16 @@ def printable(text: str) -> str:
     return CONTROL_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def capitalized(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the names in the rest of the text alone."""
+    return text[:1].upper() + text[1:]
+
+
+def cel_gist(error: object) -> str:
+    """The first line of an error of the CEL library, without its status code and position."""
+    return re.sub(r"^(?:[A-Z_]+: )*(?:<input>:\d+:\d+: )?", "", str(error).partition("\n")[0])
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -340,6 +340,19 @@ def test_spot_nodes_have_their_own_price():
     assert "no-spot-price" in [each.code for each in planned(nodes, prices={"m": 1}).warnings]
 
 
+@pytest.mark.parametrize(
+    "mark", [{"node-role.kubernetes.io/spot-worker": "true"}, {"cloud.google.com/gke-spot": "true"}]
+)
+def test_a_catalog_and_a_price_file_agree_on_what_is_spot(mark):
+    nodes, prices = [node("a", labels={TYPE: "m", **mark})], {"on-demand": 1, "spot": 0.25}
+    offerings = [{"capacityType": bought, "price": price} for bought, price in prices.items()]
+    kind = {"name": "m", "allocatable": {"cpu": 4, "memory": "16Gi"}, "offerings": offerings}
+    catalog = obj("scalegate/v1", "InstanceTypes", "catalog", instanceTypes=[kind])
+    assert (
+        planned([*nodes, catalog]).frees.hourly_cost == planned(nodes, prices={"m": prices}).frees.hourly_cost == 0.25
+    )
+
+
 def test_the_owner_of_a_cron_jobs_pod_is_patched_for_the_runs_to_come():
     template = workload("Job", "x", annotations=PINNED)["spec"]
     cron = obj("batch/v1", "CronJob", "nightly", spec={"jobTemplate": {"spec": template}})

@@ -118,6 +118,18 @@ def test_before_the_cache_is_filled_it_judges_nothing_and_lets_controllers_throu
             assert "LocalStorageRequested" in webhook.ask(SCRATCHY)["warnings"][0]
 
 
+def test_exclude_leaves_a_file_of_the_dump_out(tmp_path):
+    (dump := tmp_path / "dump").mkdir()
+    (dump / "budget.json").write_text(json.dumps(budget("web", {"app": "web"}, minAvailable=1)))
+    (dump / "broken.json").write_text("{")
+    with Webhook(tmp_path, "--cluster", dump, "--exclude", "broken.json") as webhook:
+        webhook.wait_until_ready()
+        assert (
+            b"NotEnoughPdb"
+            in webhook.request("POST", "/validate", json.dumps(review(workload("Deployment", "web", 1))))[1].encode()
+        )
+
+
 def test_sigterm_lets_a_request_finish(tmp_path, write):
     def refuses_connections():
         with socket.socket() as probe:

@@ -12,7 +12,7 @@ from scalegate.sources.manifests import read_dump, read_manifests
 from scalegate.sources.prices import read_prices
 from scalegate.sources.reader import Source, each_source, read_cluster
 from scalegate.verbs.page.page import page_for
-from scalegate.verbs.plan.plan import Request, plan_for
+from scalegate.verbs.plan.plan import PlanRequest, plan_for
 from scalegate.verbs.plan.what_if import WhatIf
 from scalegate_schemas.answers.page import Page
 from scalegate_schemas.answers.plan import Plan
@@ -50,7 +50,7 @@ def plan_page(sources: Source | Iterable[Source], alone: bool = False, **argumen
     return page_for(_request(sources, **{**plan.__kwdefaults__, **arguments}), alone)  # type: ignore[dict-item]
 
 
-def _request(sources: Source | Iterable[Source], **given: Any) -> Request:
+def _request(sources: Source | Iterable[Source], **given: Any) -> PlanRequest:
     library, moment = library_for(given["policies"], given["profiles"], given["params"]), given_time(given["now"])
     prices, manifests = None if given["prices"] is None else read_prices(given["prices"]), each_source(given["apply"])
     kinds, namespace = kinds_of(library), given["namespace"] or ""
@@ -59,6 +59,6 @@ def _request(sources: Source | Iterable[Source], **given: Any) -> Request:
     what_if = WhatIf(names(given["remove"]), names(given["cordon"]), given["add"] or {}, applied)
     run = start_run(inventory, library, moment)
     if not what_if:
-        return Request(run, what_if, prices, given["by"])
+        return PlanRequest(run, what_if, prices, given["by"])
     cluster, library = what_if.change_objects(run.cluster, library)
-    return Request(start_run(inventory, library, moment, cluster=cluster), what_if, prices, given["by"], before=run)
+    return PlanRequest(start_run(inventory, library, moment, cluster=cluster), what_if, prices, given["by"], before=run)

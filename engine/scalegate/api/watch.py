@@ -20,7 +20,7 @@ from scalegate.sources.live.feed import LiveCluster, connect
 from scalegate.sources.prices import read_prices
 from scalegate.sources.reader import Source, read_into, source_entries
 from scalegate.verbs.page.page import page_for
-from scalegate.verbs.plan.plan import Request
+from scalegate.verbs.plan.plan import PlanRequest
 from scalegate.verbs.plan.what_if import WhatIf
 from scalegate.verbs.watch.gauges import Gauges, Samples
 from scalegate_schemas.copying import copied
@@ -104,7 +104,7 @@ class Watch:
         def as_html(warnings: list[Notice], out: TextIO) -> None:
             again = start_run(inventory, library, now)
             again.warnings[:0] = warnings
-            write_html(page_for(Request(again, WhatIf(), prices, by), alone=True), out, self._arguments)
+            write_html(page_for(PlanRequest(again, WhatIf(), prices, by), alone=True), out, self._arguments)
 
         samples = self._gauges.of(run, prices)
         self.last = Evaluation(samples, started, time.monotonic() - started, {"json": as_json, "html": as_html}, now)

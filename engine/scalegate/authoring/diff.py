@@ -6,7 +6,7 @@ from typing import Any
 import z3
 
 from scalegate.authoring.binding import conditions_of, logic_of, params_read, rewritten_policy, with_params
-from scalegate.authoring.encoding import Decisions
+from scalegate.authoring.encoding import PolicyFormulas
 from scalegate.authoring.formulas import Formula, any_of
 from scalegate.authoring.outcomes import outcome_of
 from scalegate.authoring.samples import as_typed, catalog_of, distinct_policies
@@ -107,8 +107,8 @@ def _difference(witness: Witness, policies: Sequence[Policy], rules: Sequence[Ru
     return Difference(policy=policies[0].name, old=old, new=new, example=witness.example(), certain=certain)
 
 
-def _differ(before: Policy, was: Decisions, after: Policy, now: Decisions) -> Formula:
-    def gives(policy: Policy, says: Decisions, outcome: object) -> Formula:
+def _differ(before: Policy, was: PolicyFormulas, after: Policy, now: PolicyFormulas) -> Formula:
+    def gives(policy: Policy, says: PolicyFormulas, outcome: object) -> Formula:
         rules = zip(policy.rules, says.decides, strict=True)
         return any_of(decides for rule, decides in rules if (rule.verdict, rule.reason) == outcome)
 

@@ -36,7 +36,7 @@ class Cell(NamedTuple):
     """The value, unless it is a variable."""
 
 
-class Decisions(NamedTuple):
+class PolicyFormulas(NamedTuple):
     """What a policy says, as formulas."""
 
     matches: list[Formula]
@@ -115,7 +115,7 @@ class Encoding:
             self._formulas[condition] = self._comparison(condition, {})
         return self._formulas[condition]
 
-    def decisions(self, policy: Policy) -> Decisions:
+    def decisions(self, policy: Policy) -> PolicyFormulas:
         matches, decides, undecided = [self.formula(rule.when) for rule in policy.rules], [], TRUE
         for match in matches:
             decides.append(all_of([undecided, match]))
@@ -131,7 +131,7 @@ class Encoding:
         for applies, rule in zip((*decides, *notes), policy.rules_and_notes, strict=True):
             for name, value in rule.outputs.items():
                 outputs[name] = z3.If(applies, self.literal(declared[name], value), outputs[name])
-        return Decisions(matches, decides, notes, outputs)
+        return PolicyFormulas(matches, decides, notes, outputs)
 
     def _chosen(self, fact: Fact, decides: Sequence[Formula], values: Sequence[str | None]) -> Cell:
         term = absent = self.literal(fact, "")

@@ -25,7 +25,7 @@ VERBS = ("evaluate", "check", "can-drain")
 Runner = Callable[[Command, Sequence[Source], Library, datetime, Watcher | None], Report]
 
 
-class Check(NamedTuple):
+class InvariantCheck(NamedTuple):
     """An invariant applied once."""
 
     invariant: str
@@ -38,18 +38,18 @@ class Inspector:
     def __init__(self, library: Library, invariants: Sequence[Invariant], run: Runner) -> None:
         self._library, self._invariants, self._run = library, invariants, run
 
-    def findings(self, objects: list[Object], verbs: Collection[str] = VERBS) -> Iterator[Check]:
+    def findings(self, objects: list[Object], verbs: Collection[str] = VERBS) -> Iterator[InvariantCheck]:
         for command in _commands(objects):
             if command.verb in verbs:
                 report, declared = self._watched(command, objects)
                 yield from declared
                 outside = Judged(objects, report, partial(self._report, command))
                 for name, audit in (AUDITS if command.verb == "evaluate" else OF_ANY_VERB).items():
-                    yield from (Check(name, message, command) for message in audit(outside))
+                    yield from (InvariantCheck(name, message, command) for message in audit(outside))
 
-    def _watched(self, command: Command, objects: list[Object]) -> tuple[Report, list[Check]]:
+    def _watched(self, command: Command, objects: list[Object]) -> tuple[Report, list[InvariantCheck]]:
         """A subject may be judged often, as during a drain. What the report doesn't show breaks no invariant."""
-        seen: dict[tuple[str, ...], list[Check]] = defaultdict(list)
+        seen: dict[tuple[str, ...], list[InvariantCheck]] = defaultdict(list)
         own = [each for each in self._invariants if verb_for(each.policy) == command.verb]
 
         def watch(policy: Policy, decision: Decision, facts: Any) -> None:
@@ -66,7 +66,7 @@ class Inspector:
                     raise problem(f'invariant "{invariant.id}": on {decision.subject}, {error}') from None
                 if applies:
                     how = _described(policy, decision, facts) if broken else None
-                    seen[_outcome(decision)].append(Check(invariant.id, how, command))
+                    seen[_outcome(decision)].append(InvariantCheck(invariant.id, how, command))
 
         report = self._report(command, objects, watch)
         return report, [check for outcome in dict.fromkeys(map(_outcome, report.decisions)) for check in seen[outcome]]

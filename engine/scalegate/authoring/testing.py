@@ -98,7 +98,7 @@ def _observe(case: Case, facts: dict[str, Any]) -> _Seen:
     expect = case.spec.expect
     meant = [
         each
-        for each in (*case.policy.rules, *case.policy.notes)
+        for each in case.policy.rules_and_notes
         if each.id in (expect.rule, *(expect.notes or ()))
         or (not expect.rule and each.reason and each.reason == expect.reason)
     ]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 from scalegate.api.settings import library_for
-from scalegate.cli.cluster import add_cluster_options, live_cluster
+from scalegate.cli.cluster import add_cluster_options, live_cluster, path_sources
 from scalegate.cli.gate_options import add_autoscaler_option
 from scalegate.cli.options import add_policy_options, policy_arguments
 from scalegate.errors import problem
@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
         hint = "Give --in-cluster, --context or --kubeconfig; or, to try it out, a dump with --cluster."
         raise problem("the webhook needs one cluster, for its budgets, workloads and namespaces", hint=hint)
     settings = Settings(
-        cluster=live or options.cluster,
+        cluster=live or path_sources(options.cluster, options),
         load_gate=lambda: Gate(library_for(**policy_arguments(options))),
         policy_paths=policy_arguments(options)["policies"],
         mode=options.mode,

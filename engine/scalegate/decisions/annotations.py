@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from scalegate.rules.left_out import LEFT_OUT, mentions
 from scalegate.rules.library import Library
+from scalegate_schemas.objects.autoscaling import AUTOSCALER_PREFIXES
 
-_AUTOSCALERS = ("cluster-autoscaler.kubernetes.io/", "karpenter.sh/")
 READ_BY_THE_ENGINE = frozenset(
     {
         "argocd.argoproj.io/instance",
@@ -31,7 +31,7 @@ def is_shown(key: str, library: Library) -> bool:
     keys, expressions = library.once(_read_by_policies)
     params = library.params.values
     asked = key in (*params["show-annotations"], *(each.partition("=")[0] for each in params["injection-markers"]))
-    known = key in READ_BY_THE_ENGINE or key.startswith(_AUTOSCALERS)
+    known = key in READ_BY_THE_ENGINE or key.startswith(AUTOSCALER_PREFIXES)
     return known or asked or key in keys or any(mentions(each, key) for each in expressions)
 
 

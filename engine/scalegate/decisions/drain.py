@@ -3,7 +3,6 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, NamedTuple
 
 from scalegate.decisions.run import Judgement, Run
@@ -57,7 +56,6 @@ class Drainer:
 
     def __init__(self, run: Run, nodes: Sequence[Node]) -> None:
         self.run, self.nodes, self.index = run, nodes, PodIndex(run.cluster)
-        self.node_facts = cache(lambda name: run.nodes.node(run.snapshot.table.nodes[run.snapshot.table.row[name]]))
         self.known: dict[Hashable, Judged] = {}
         """Judgements that depend on nothing but their key."""
 
@@ -98,7 +96,7 @@ class _Attempt:
             **run.pod_derivers,
             "drain": lambda _: self._about,
             "controller": run.pods.controller,
-            "node": lambda pod: drainer.node_facts(pod.node),
+            "node": lambda pod: run.nodes.node(run.snapshot.table.node(pod.node)),
             "shortage": observer.shortage,
             "deletion": observer.deletion,
             "replacement": observer.replacement,
@@ -135,12 +133,12 @@ class _Attempt:
                     self._run.judge_facts(DRAIN, judged.pod.subject, facts), judged.pod, facts
                 )
         for judgement, pod, _ in (*self._blocking.values(), *drained.pods.values()):
-            blocking[pod.node, judgement.verdict].add(f"{pod.namespace}/{pod.name}")
+            blocking[pod.node, judgement.verdict].add(pod.namespaced_name)
         for node in self._drainer.nodes:
             stuck, undecided = (tuple(sorted(blocking[node.name, each])) for each in BLOCKING)
             about = copied(self._about, subject="Node", stuck_pods=stuck, undecided_pods=undecided)
             facts = self._run.facts_of(node, _PLAIN)
-            facts.update(drain=about, node=self._drainer.node_facts(node.name))
+            facts.update(drain=about, node=self._run.nodes.node(node))
             drained.nodes[node.name] = self._run.judge_facts(DRAIN, node.subject, facts)
         return drained
 

@@ -10,6 +10,7 @@ from scalegate.facts.annotations import annotation_facts
 from scalegate.facts.budgets import budget_facts
 from scalegate.facts.karpenter import disruption_facts
 from scalegate.progress import tracked
+from scalegate.rules.policy import Rule
 from scalegate_schemas.copying import compact, copied
 from scalegate_schemas.facts.base import Vocabulary
 from scalegate_schemas.facts.pods import EvictionOutputs
@@ -23,6 +24,10 @@ Eviction = Judgement[EvictionOutputs]
 def blocks_node(eviction: Eviction) -> bool:
     """The pod keeps its node from being removed: for now, for good, or because the eviction API refuses it."""
     return eviction.verdict in ("block", "wait") or eviction.outputs.drain_would_fail
+
+
+def fails_the_drain(note: Rule) -> bool:
+    return bool(note.outputs.get("drain_would_fail"))
 
 
 def eviction_derivers(run: Run) -> Derivers:

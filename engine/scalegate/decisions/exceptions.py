@@ -11,20 +11,11 @@ from scalegate.documents import Map, place
 from scalegate.errors import InputError, Problem, did_you_mean, problem
 from scalegate.rules.library import Library
 from scalegate_schemas.exceptions import ExceptionsFile, ExceptionSpec, last_moment
+from scalegate_schemas.objects.kinds import SHORT_NAMES
 from scalegate_schemas.report import Decision, Notice
 
 # These say whether pods have room, which nobody can waive.
 _NEVER_EXCEPTED = frozenset({"nomination", "pending", "capacity", "scale-up"})
-_SHORT_KINDS = {
-    "deploy": "deployment",
-    "sts": "statefulset",
-    "ds": "daemonset",
-    "rs": "replicaset",
-    "rc": "replicationcontroller",
-    "cj": "cronjob",
-    "po": "pod",
-    "pdb": "poddisruptionbudget",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +65,7 @@ def _waiver(spec: ExceptionSpec, typed: Map, causes: Collection[str]) -> Waiver:
         raise problem(f"the exception names {'two namespaces' if namespaces else 'no namespace'}", hint=hint)
     kind = qualifiers[0].partition(".")[0].lower() if qualifiers else ""
     until = last_moment(spec.expires) if spec.expires else None
-    return Waiver(spec, namespaces.pop(), _SHORT_KINDS.get(kind, kind), name, until, typed.place.file_and_line)
+    return Waiver(spec, namespaces.pop(), SHORT_NAMES.get(kind, kind), name, until, typed.place.file_and_line)
 
 
 def mark_exceptions(run: Run) -> None:

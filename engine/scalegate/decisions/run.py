@@ -216,7 +216,7 @@ def _decide(policy: Policy, subject: str, facts: LazyFacts, rule: Rule | None = 
         verdict=rule.verdict,
         reason=rule.reason,
         rule=rule.id,
-        message=rule.message.render(facts) or f"The rule {rule.id} says {rule.verdict}.",
+        message=rule.message_for(facts),
         fix=rule.fix.render(facts),
         source=rule.source,
     )

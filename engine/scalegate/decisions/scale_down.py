@@ -108,12 +108,12 @@ class Candidate:
         for pod, eviction in self.evictions:
             if eviction and (blocks_node(eviction) or eviction.verdict == "undecided"):
                 kind = "refused" if eviction.outputs.drain_would_fail else eviction.verdict
-                found[kind].append(f"{pod.namespace}/{pod.name}")
+                found[kind].append(pod.namespaced_name)
         blocking, waiting, undecided, refused = map(tuple, found.values())
         with_claims = (pod for pod in self.pods if pod.spec.resource_claims and not pod.daemon_set)
         return ResidentFacts(
             count=len(self.pods),
-            with_claims=tuple(f"{pod.namespace}/{pod.name}" for pod in with_claims),
+            with_claims=tuple(pod.namespaced_name for pod in with_claims),
             blocking=blocking,
             waiting=waiting,
             undecided=undecided,
@@ -176,5 +176,5 @@ class Candidate:
 
 def move_facts(moves: Drain) -> MoveFacts:
     for pod, why_not in moves.unplaced:
-        return MoveFacts(unplaced=f"{pod.namespace}/{pod.name}", why_not=why_not)
+        return MoveFacts(unplaced=pod.namespaced_name, why_not=why_not)
     return MoveFacts()

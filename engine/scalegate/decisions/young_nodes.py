@@ -32,4 +32,4 @@ def mark_awaited_nodes(run: Run, pods: Sequence[Pod]) -> None:
             first_of_equals.setdefault(id(run.young[pod.subject]), pod)
     for pod in first_of_equals.values():
         for node in run.young[pod.subject].nodes:
-            run.awaited.setdefault(node, f"{pod.namespace}/{pod.name}")
+            run.awaited.setdefault(node, pod.namespaced_name)

@@ -14,10 +14,11 @@ from scalegate.export.shapes import SHAPES
 from scalegate.export.words import WORD, pseudonyms, words_in
 from scalegate.progress import tracked
 from scalegate.rules.library import Library
-from scalegate.simulation.taints import DELETION_CANDIDATE, TO_BE_DELETED
+from scalegate.simulation.taints import DELETION_CANDIDATE
+from scalegate_schemas.objects.nodes import TO_BE_DELETED
 
 # The values of these are times, and only the autoscaler or Karpenter reads them.
-_TIMED = frozenset({TO_BE_DELETED, DELETION_CANDIDATE, "karpenter.sh/do-not-disrupt"})
+_TIMED = frozenset({TO_BE_DELETED.key, DELETION_CANDIDATE, "karpenter.sh/do-not-disrupt"})
 _TIME = re.compile(r"[+-]?\d+|([\d.]+[a-zµ]{1,2})+")
 _INTEGER = re.compile(r"[+-]?\d+")
 # The random parts by whose form a provider's name for a group is tied to its nodes.

@@ -15,9 +15,9 @@ from scalegate.export.roles import copy
 from scalegate.export.shapes import SHAPES
 from scalegate.rules.library import Library
 from scalegate.simulation.kinds import kinds_of
-from scalegate.sources.live.feed import PRIORITIES
 from scalegate.sources.node_groups import described_groups
 from scalegate.sources.raw import Entry, RawObject
+from scalegate_schemas.objects.autoscaling import PRIORITIES
 from scalegate_schemas.objects.kinds import find_kind
 from scalegate_schemas.report import Notice
 

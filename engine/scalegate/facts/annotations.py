@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from scalegate.facts.pods import SAFE_TO_EVICT, SAFE_VOLUMES
 from scalegate_schemas.facts.pods import AnnotationFacts
+from scalegate_schemas.objects.autoscaling import AUTOSCALER_PREFIXES
 from scalegate_schemas.objects.meta import Object
 from scalegate_schemas.objects.pods import DAEMON_SET_POD, MIRROR, Pod
 
@@ -31,7 +32,7 @@ def annotation_facts(pod: Pod, owners: Iterable[Object]) -> AnnotationFacts:
 
 def bears_on_facts(key: str) -> bool:
     """Some fact other than the map itself is derived from a label or an annotation with this key."""
-    return key == MIRROR or key.startswith(("cluster-autoscaler.kubernetes.io/", "karpenter.sh/")) or _is_misspelt(key)
+    return key == MIRROR or key.startswith(AUTOSCALER_PREFIXES) or _is_misspelt(key)
 
 
 @lru_cache(maxsize=4096)

@@ -7,19 +7,20 @@ from scalegate.discovery.karpenter import is_alone_in_input, runs_alone
 from scalegate.simulation.state import Simulation
 from scalegate_schemas.facts.nodes import ClusterFacts
 from scalegate_schemas.objects.devices import ResourceSlice
+from scalegate_schemas.objects.meta import seconds_since
 from scalegate_schemas.objects.nodes import Node
 
 
 def cluster_facts(sim: Simulation) -> ClusterFacts:
     def since(moment: datetime | None) -> float | None:
-        return max((sim.now - moment).total_seconds(), 0.0) if moment else None
+        return seconds_since(moment, sim.now) if moment else None
 
     def is_suspended(node: Node) -> bool:
         return any(map(node.status.holds, sim.params["suspended-conditions"]))
 
     status, table = sim.status.status, sim.snapshot.table
     names = table.names_in(sim.snapshot.present)
-    not_ready = (table.nodes[table.row[name]] for name in names if name not in sim.ready and name not in sim.starting)
+    not_ready = (table.node(name) for name in names if name not in sim.ready and name not in sim.starting)
     nodes, unready = len(names), sum(not is_suspended(node) for node in not_ready)
     scale_ups = [each.scale_up for each in (status.cluster_wide, *status.node_groups)]
     under_way = [each.last_transition_time for each in scale_ups if each.status == "InProgress"]

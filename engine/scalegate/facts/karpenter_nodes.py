@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from scalegate.discovery.karpenter import latest_events
-from scalegate.simulation.karpenter import CAPACITY_TYPE, DISRUPTED, POOL, startup_taints
+from scalegate.simulation.karpenter import DISRUPTED, POOL, startup_taints
 from scalegate.simulation.karpenter.budgets import NodeBudgets, budgets_at, describe
 from scalegate.simulation.karpenter.nodes import ExistingNodes
-from scalegate.snapshot.groups import INSTANCE_TYPE, ZONE
 from scalegate.wording import counted
 from scalegate_schemas.facts.karpenter import EventFacts, NodeClaimFacts, NodePoolFacts
 from scalegate_schemas.objects.autoscaling import Event
 from scalegate_schemas.objects.karpenter import NodePool
-from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.meta import seconds_since
+from scalegate_schemas.objects.nodes import CAPACITY_TYPE, INSTANCE_TYPE, ZONE, Node
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.storage import VolumeAttachment
 
@@ -46,7 +46,7 @@ class FleetObserver:
             consolidatable_in=fleet.consolidatable_in(node, pods),
             drifted=drift and drift.reason,
             termination_grace_period=claim and claim.spec.termination_grace_period,
-            deleting_for=deleted_at and max((fleet.now - deleted_at).total_seconds(), 0),
+            deleting_for=deleted_at and seconds_since(deleted_at, fleet.now),
             waits_for=self._waits_for(node) if deleted_at else (),
             missing_labels=tuple(key for key in (INSTANCE_TYPE, ZONE, CAPACITY_TYPE) if claim and key not in labels),
         )
@@ -108,7 +108,7 @@ class FleetObserver:
     def _pool(self, name: str) -> NodePoolFacts:
         cluster, now = self._cluster, self._fleet.now
         if not (pool := cluster.get(NodePool, name)):
-            known = "NodePool" in cluster.listed and not cluster.has_gap("NodePool", "")
+            known = cluster.has_all("NodePool")
             unreadable = any(gap.kind == "NodePool" and gap.name in (name, "") for gap in cluster.gaps)
             return NodePoolFacts(name=name, exists=False if known else None, unreadable=unreadable)
         disruption, counts = pool.spec.disruption, self._nodes.count_for_budgets(name)

@@ -10,16 +10,12 @@ from scalegate.simulation.karpenter.pools import PoolTemplate
 from scalegate.simulation.karpenter.provisioning import Launch
 from scalegate.simulation.karpenter.replacement import total_price
 from scalegate.simulation.karpenter.requirements import OS, by_label, describes_type
-from scalegate.snapshot.groups import INSTANCE_TYPE
 from scalegate.snapshot.refusals import Refusal
 from scalegate.wording import counted, some_of
 from scalegate_schemas.facts.karpenter import LaunchFacts, Obstacle, ReplacementFacts
 from scalegate_schemas.facts.nodes import MoveFacts
+from scalegate_schemas.objects.nodes import INSTANCE_TYPE
 from scalegate_schemas.objects.pods import Pod
-
-
-def short_name(pod: Pod) -> str:
-    return f"{pod.namespace}/{pod.name}"
 
 
 def cost_of(launches: Sequence[Launch]) -> float | None:
@@ -35,7 +31,7 @@ def describe_launches(launches: Sequence[Launch]) -> str:
 
 def move_facts(trial: Trial) -> MoveFacts:
     if trial.unplaced and trial.first_without_node:
-        return MoveFacts(unplaced=short_name(trial.first_without_node), why_not=trial.why_not)
+        return MoveFacts(unplaced=trial.first_without_node.namespaced_name, why_not=trial.why_not)
     return MoveFacts()
 
 
@@ -55,7 +51,7 @@ def replacement_facts(
     template, single = trial.planned[0].template, trial.replacement
     preferences = (attempt.preference for each in trial.planned for _, attempt in each.pods)
     more = {
-        "pod": trial.first_without_node and short_name(trial.first_without_node),
+        "pod": trial.first_without_node and trial.first_without_node.namespaced_name,
         "why_not": trial.why_not,
         "preference": next(filter(None, preferences), None),
         "node_pool": template.name,
@@ -80,12 +76,12 @@ def type_requirements(template: PoolTemplate) -> list[str]:
 def launch_facts(launches: Sequence[Launch], refused: tuple[Pod, Refusal] | None, failure: str | None) -> LaunchFacts:
     return LaunchFacts(
         nodes=len(launches),
-        pods=tuple(sorted(short_name(pod) for each in launches for pod in each.pods)),
+        pods=tuple(sorted(pod.namespaced_name for each in launches for pod in each.pods)),
         instance_types=tuple(sorted(each.instance_type for each in launches if each.instance_type)),
         unknown_types=sum(each.instance_type is None for each in launches),
         hourly_cost=cost_of(launches),
         summary=describe_launches(launches),
-        refused=refused and short_name(refused[0]),
+        refused=refused and refused[0].namespaced_name,
         obstacle=refused and cast(Obstacle, refused[1].cause),
         why_not=refused[1].text if refused else "",
         last_failure=failure,

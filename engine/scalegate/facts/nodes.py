@@ -9,13 +9,13 @@ from typing import Any
 from scalegate.discovery.history import Failures, failed_drains
 from scalegate.simulation.karpenter import startup_taints
 from scalegate.simulation.state import Simulation
-from scalegate.simulation.taints import DELETION_CANDIDATE, TO_BE_DELETED, is_startup_taint
+from scalegate.simulation.taints import DELETION_CANDIDATE, is_startup_taint
 from scalegate.snapshot.devices import Pool
 from scalegate.snapshot.devices.pools import gather
 from scalegate.snapshot.groups import PeerKey
 from scalegate_schemas.facts.nodes import DriverFacts, GroupFacts, NodeFacts
-from scalegate_schemas.objects.meta import subject
-from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.meta import seconds_since, subject
+from scalegate_schemas.objects.nodes import TO_BE_DELETED, Node
 
 
 def _complete(pools: Iterable[Pool]) -> Counter[str]:
@@ -65,11 +65,11 @@ class NodeObserver:
             startup_taints=tuple(
                 t.key for t in node.spec.taints if t.key in of_pool or is_startup_taint(t.key, params)
             ),
-            deletion_age=self._taint_age(node, TO_BE_DELETED),
+            deletion_age=self._taint_age(node, TO_BE_DELETED.key),
             unneeded_for=self._taint_age(node, DELETION_CANDIDATE),
             failed_drains=failures.times,
             last_drain_failure=failures.last_message,
-            since_drain_failure=failures.last_seen and max((self._sim.now - failures.last_seen).total_seconds(), 0),
+            since_drain_failure=failures.last_seen and seconds_since(failures.last_seen, self._sim.now),
             gpu_label=any(label in metadata.labels for label in self._params["gpu-labels"]),
             gpus=sum(node.allocatable.get(resource, 0) for resource in self._params["gpu-resources"]),
             unreadable=(*self._unreadable.get(node.name, ()), *self._unreadable.get("*", ())),

@@ -58,7 +58,7 @@ class PodObserver:
             phase=pod.status.phase if pod.status.phase in _PHASES else "Unknown",
             ready=pod.status.ready,
             past_grace_period=past_grace_period(pod, self._now),
-            priority=pod.spec.priority or 0,
+            priority=pod.priority,
             priority_class=pod.spec.priority_class_name or None,
             mirror=pod.mirror,
             daemon_set=pod.daemon_set,
@@ -84,5 +84,5 @@ class PodObserver:
         # Like the autoscaler, look by kind and name alone. The rules test the group where it does.
         if workload := self._cluster.workload(owner.kind, owner.name, namespace):
             return ControllerFacts(name=owner.name, group=owner.group, exists=True, replicas=workload.spec.replicas)
-        known = owner.kind in self._cluster.listed and not self._cluster.has_gap(owner.kind, namespace)
+        known = self._cluster.has_all(owner.kind, namespace)
         return ControllerFacts(name=owner.name, group=owner.group, exists=False if known else None)

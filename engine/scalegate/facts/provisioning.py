@@ -9,7 +9,7 @@ from scalegate_schemas.objects.autoscaling import ProvisioningRequest
 
 def request_facts(sim: Simulation, request: ProvisioningRequest) -> RequestFacts:
     missing, cluster = missing_templates(sim, request), sim.cluster
-    if missing and ("PodTemplate" not in cluster.listed or cluster.has_gap("PodTemplate", request.namespace)):
+    if missing and (not cluster.has_all("PodTemplate", request.namespace)):
         raise UndecidedError("IncompleteInput", f"the PodTemplate {missing[0]} was not dumped, or is malformed")
     provisioned = request.status.condition("Provisioned")
     return RequestFacts(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
-from scalegate.decisions.eviction import blocks_node
+from scalegate.decisions.eviction import blocks_node, fails_the_drain
 from scalegate.decisions.run import UNKNOWABLE, Judgement, Run
 from scalegate.decisions.scale_down import Candidate
 from scalegate.fixes.judging import Judges, about_pod
@@ -26,7 +26,7 @@ def blockers_of_pod(run: Run, pod: Pod) -> list[Blocker]:
     for judgement in question.by_each_rule():
         # The eviction API has its say once the autoscaler has no objection left.
         passes = judgement.verdict in ("evict", "skip")
-        refusing = [note for note in judgement.notes if note.outputs.get("drain_would_fail")]
+        refusing = filter(fails_the_drain, judgement.notes)
         for rule in refusing if passes else filter(None, [judgement.rule]):
             about_budget = any(remedy.action == "relax-budget" and not remedy.borrowed for remedy in rule.remedies)
             if not (passes and about_budget and budget_named):
@@ -79,13 +79,12 @@ def _other_unplaced(candidate: Candidate) -> list[str]:
         unplaced = drain(
             run, [candidate.node.name], candidate.pods_to_move, candidate.destinations, keep_going=True
         ).unplaced
-    causes = [f"{pod.namespace}/{pod.name} has nowhere to go either: {why_not}." for pod, why_not in unplaced[1:]]
+    causes = [f"{pod.namespaced_name} has nowhere to go either: {why_not}." for pod, why_not in unplaced[1:]]
     causes += (
         f"That includes room booked by {each}."
         for each in sorted({pod.booked_by for pod, _ in unplaced if pod.booked_by})
     )
-    spreads = (each for pod, _ in unplaced for each in pod.spec.topology_spread_constraints)
-    if any(each.when_unsatisfiable == "DoNotSchedule" and each.node_taints_policy == "Ignore" for each in spreads):
+    if any(each.node_taints_policy == "Ignore" for pod, _ in unplaced for each in pod.spec.required_spreads):
         causes.append("While it is drained, this node still counts as an empty domain of the pods' topology spread.")
     return causes
 
@@ -95,7 +94,7 @@ def _blocker(rule: Rule, subject: str, facts: Facts, causes: list[str], hidden: 
     return Blocker(
         subject=subject,
         reason=rule.reason or (rule.id if rule.verdict else "DrainWouldFail"),
-        message=rule.message.render(facts) or f"The rule {rule.id} says {rule.verdict}.",
+        message=rule.message_for(facts),
         causes=causes,
         fix=advice or rule.fix.render(facts),
         rule=rule.id,

@@ -70,7 +70,8 @@ def leave_budgets(_: Offer, site: Site) -> Iterator[list[Change]]:
     changes, subject = [], site.run.cluster.workload_of(site.pod)
     for budget in others:
         alone = [pod.metadata.labels for name, pod in pods[budget.subject].items() if name not in pods[kept.subject]]
-        text, body = f"Delete the budget {_name(budget)}, as {_name(kept)} selects all its pods", None
+        own, other = budget.namespaced_name, kept.namespaced_name
+        text, body = f"Delete the budget {own}, as {other} selects all its pods", None
         if alone:
             required = (each for each in (kept.selector.requirements if kept.selector else ()) if each.operator == "In")
             apart = next((r for r in required if not any(r.accepts(each.get(r.key)) for each in alone)), None)
@@ -78,7 +79,7 @@ def leave_budgets(_: Offer, site: Site) -> Iterator[list[Change]]:
                 return
             terms = part_of(site.patcher.json(budget.subject), "spec", "selector", "matchExpressions") or []
             term = {"key": apart.key, "operator": "NotIn", "values": sorted(apart.values)}
-            text = f"Narrow the budget {_name(budget)} so that it leaves the pods of the budget {_name(kept)} alone"
+            text = f"Narrow the budget {own} so that it leaves the pods of the budget {other} alone"
             body = {"spec": {"selector": {"matchExpressions": [*terms, term]}}}
         patch = patch_for(site.patcher, budget.subject, body)
         changes.append(
@@ -111,10 +112,6 @@ def _one_at_a_time(site: Site, budget: Budget) -> tuple[str, int]:
 
 def _limit(site: Site, budget: Budget, key: str, value: int) -> Change:
     spec: Json = {"minAvailable": None, "maxUnavailable": None, key: value}
-    text = f"Relax the budget {_name(budget)} to allow 1 disruption: set {key} to {value}"
+    text = f"Relax the budget {budget.namespaced_name} to allow 1 disruption: set {key} to {value}"
     patch = patch_for(site.patcher, budget.subject, {"spec": spec})
     return Change(kind="relax-budget", subject=budget.subject, key=key, value=str(value), text=text, patches=[patch])
-
-
-def _name(budget: Budget) -> str:
-    return f"{budget.namespace}/{budget.name}"

@@ -130,7 +130,7 @@ class Judges:
     @cached_property
     def _eviction_params(self) -> set[str]:
         policies = (self.run.library.policies[each.name] for each in (EVICTION, KARPENTER_EVICTION))
-        read = (fact for policy in policies for rule in (*policy.rules, *policy.notes) for fact in facts_in(rule.when))
+        read = (fact for policy in policies for rule in policy.rules_and_notes for fact in facts_in(rule.when))
         return {fact.attribute for fact in read if fact.group == "params"}
 
     def _setting(self, params: tuple[tuple[str, Any], ...]) -> Run:

@@ -9,11 +9,11 @@ from scalegate.simulation.edits import Json, part_of
 from scalegate.simulation.karpenter import POOL
 from scalegate.simulation.karpenter.budgets import budgets_at, describe
 from scalegate.simulation.karpenter.requirements import ARCH, OS, describes_type
-from scalegate.snapshot.groups import INSTANCE_TYPE
 from scalegate_schemas.changes import Change
 from scalegate_schemas.objects.karpenter import NodePool
+from scalegate_schemas.objects.nodes import INSTANCE_TYPE
+from scalegate_schemas.objects.pods import PREFERRED
 
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _AFFINITIES = {"podAntiAffinity": "pod anti-affinity", "podAffinity": "pod affinity", "nodeAffinity": "node affinity"}
 
 
@@ -22,9 +22,9 @@ def drop_preference(_: Offer, site: Site) -> Iterator[list[Change]]:
         return
     spec = site.patcher.json(pod.subject).get("spec") or {}
     bodies: dict[str, Json] = {
-        f"preferred {words}": {"affinity": {key: {_PREFERRED: None}}}
+        f"preferred {words}": {"affinity": {key: {PREFERRED: None}}}
         for key, words in _AFFINITIES.items()
-        if part_of(spec, "affinity", key, _PREFERRED)
+        if part_of(spec, "affinity", key, PREFERRED)
     }
     spreads = spec.get("topologySpreadConstraints") or []
     if (required := [each for each in spreads if each.get("whenUnsatisfiable") != "ScheduleAnyway"]) != spreads:

@@ -7,22 +7,11 @@ from typing import Any
 from scalegate.decisions.run import Run
 from scalegate.simulation.karpenter.catalog import catalog_of
 from scalegate.snapshot.devices import Pool
-from scalegate.snapshot.groups import INSTANCE_TYPE
 from scalegate.sources.prices import Prices
 from scalegate_schemas.answers.plan import Removal, Replacement, Savings
 from scalegate_schemas.objects.instance_types import InstanceTypes
-from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.nodes import INSTANCE_TYPE, Node
 from scalegate_schemas.report import Notice
-
-# The labels by which Karpenter, EKS, GKE, AKS and kOps mark spot nodes.
-_SPOT = {
-    ("karpenter.sh/capacity-type", "spot"),
-    ("eks.amazonaws.com/capacityType", "SPOT"),
-    ("cloud.google.com/gke-spot", "true"),
-    ("cloud.google.com/gke-preemptible", "true"),
-    ("kubernetes.azure.com/scalesetpriority", "spot"),
-    ("node-role.kubernetes.io/spot-worker", "true"),
-}
 
 
 def worth(savings: Savings) -> tuple[float, ...]:
@@ -87,7 +76,7 @@ class Appraiser:
         return self._catalog.price_of(node) if self._catalog else None
 
     def _node(self, name: str) -> Node:
-        return self._run.snapshot.table.nodes[self._run.snapshot.table.row[name]]
+        return self._run.snapshot.table.node(name)
 
     def _measure(self, name: str) -> tuple[Any, ...]:
         node, pools, prices = self._node(name), self._run.snapshot.devices.pools_of(name), self._prices or {}
@@ -100,6 +89,5 @@ class Appraiser:
 
 
 def _offering(node: Node) -> tuple[str, str]:
-    labels = node.metadata.labels
-    instance_type = labels.get(INSTANCE_TYPE) or labels.get("beta.kubernetes.io/instance-type", "")
-    return instance_type, "on-demand" if _SPOT.isdisjoint(labels.items()) else "spot"
+    """As a price file has it, which knows no reserved capacity."""
+    return node.instance_type, "spot" if node.capacity_type == "spot" else "on-demand"

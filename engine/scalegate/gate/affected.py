@@ -72,7 +72,7 @@ def _allowances(workloads: Workloads, budgets: Mapping[str, Budget], most: float
 
 def _most_told_apart(library: Library) -> float:
     """No rule tells apart two budgets that both allow at least this many disruptions."""
-    rules = (rule for policy in library.policies.values() for rule in (*policy.rules, *policy.notes))
+    rules = (rule for policy in library.policies.values() for rule in policy.rules_and_notes)
     most = 1.0
     for test in (atom for rule in rules for atom in atoms(rule.when) if isinstance(atom, Comparison)):
         if test.fact.name == "budget.disruptionsAllowed" and isinstance(test.operand, int):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from scalegate.decisions.eviction import Eviction
+from scalegate.decisions.eviction import Eviction, fails_the_drain
 from scalegate.decisions.run import Judgement
 from scalegate.rules.catalog import LazyFacts
 from scalegate.rules.conditions import facts_in
@@ -52,10 +52,6 @@ def cause_of(eviction: Eviction, gate: Judgement[Any], facts: LazyFacts) -> Caus
 
 def reads_the_eviction(rule: Rule | None) -> bool:
     return any(name.startswith("eviction.") for name in facts_tested(rule))
-
-
-def fails_the_drain(note: Rule) -> bool:
-    return bool(note.outputs.get("drain_would_fail"))
 
 
 def _budgets_at_fault(rules: Iterable[Rule | None], budget: BudgetFacts, namespace: str) -> Iterable[tuple[str, str]]:

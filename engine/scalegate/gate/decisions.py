@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scalegate import files, limits
+from scalegate.decisions.eviction import fails_the_drain
 from scalegate.errors import Place
 from scalegate.gate.baseline import Baseline
-from scalegate.gate.causes import Cause, facts_tested, fails_the_drain, reads_the_eviction
+from scalegate.gate.causes import Cause, facts_tested, reads_the_eviction
 from scalegate.gate.judge import Gate
 from scalegate.gate.lines import Lines
 from scalegate.gate.verdicts import Verdict
@@ -17,6 +18,7 @@ from scalegate.simulation.workloads import PodSet, Workloads, template_in
 from scalegate.sources.manifests import Located
 from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.gate import ChangeFacts
+from scalegate_schemas.objects.meta import whole_subject
 from scalegate_schemas.report import Decision, Notice
 
 if TYPE_CHECKING:
@@ -118,7 +120,7 @@ class Decisions:
 
 def _patch_details(patch: "ManifestPatch") -> dict[str, Any]:
     """A merge patch can't reach into a list, so the path to an item stays apart from it."""
-    path, body, subject = list(patch.path), patch.body, patch.subject.partition("[")[0]
+    path, body, subject = list(patch.path), patch.body, whole_subject(patch.subject)
     if body is None:
         return {"subject": subject, "delete": True}
     while path and isinstance(path[-1], str):

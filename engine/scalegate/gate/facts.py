@@ -12,12 +12,13 @@ from scalegate.facts.annotations import annotation_facts
 from scalegate.facts.budgets import budget_facts
 from scalegate.rules.cel import ExpressionError
 from scalegate.simulation.budgets import Budgets, PlannedBudgets
-from scalegate.simulation.kinds import operator_advice, whole_subject
+from scalegate.simulation.kinds import operator_advice
 from scalegate.simulation.workloads import PodSet, Workloads
 from scalegate.snapshot.cluster import Cluster, Gap
 from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.gate import EvictionFacts, WorkloadFacts
 from scalegate_schemas.facts.pods import BudgetFacts, ControllerFacts
+from scalegate_schemas.objects.meta import whole_subject
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget, BudgetStatus, Workload
 
@@ -97,7 +98,7 @@ class _WorkloadObserver:
             missing=(pods.custom.missing or None) if pods.custom else None,
             operator_advice=operator_advice(item),
             budget_sums=why,
-            budget_owner=f"{owner.kind}/{whole_subject(owner).rpartition('/')[2]}" if owner else None,
+            budget_owner=f"{owner.kind}/{whole_subject(owner.subject).rpartition('/')[2]}" if owner else None,
         )
 
 

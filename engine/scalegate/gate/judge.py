@@ -29,7 +29,7 @@ Impact = Callable[[Sequence[tuple[PodSet, bool]]], Mapping[str, ChangeFacts]]
 """Given pod sets and whether each blocks its nodes, says what each does to a cluster."""
 
 
-class Outcome(NamedTuple):
+class GateResult(NamedTuple):
     verdicts: list[Verdict]
     warnings: list[Notice]
     """Beyond those of the verdicts."""
@@ -62,7 +62,7 @@ class Gate:
         use_status: bool = False,
         impact: Impact | None = None,
         watcher: Watcher | None = None,
-    ) -> Outcome:
+    ) -> GateResult:
         """Budgets are counted as if every replica were healthy, unless `use_status` is set and they have one."""
         run, derivers = self._start_run(workloads, pod_sets, now, gaps, use_status)
         finders = [[CauseFinder(run, derivers, pods, each) for each in self.autoscalers.values()] for pods in pod_sets]
@@ -77,7 +77,7 @@ class Gate:
         if watcher:
             for each in verdicts:
                 watcher(self.library.policies[GATE.name], each.causes[0].gate.decision, each.causes[0].facts)
-        return Outcome(verdicts, run.warnings, run.errors)
+        return GateResult(verdicts, run.warnings, run.errors)
 
     def possibly_failing(self, workloads: Workloads, pod_sets: Sequence[PodSet], now: datetime) -> list[PodSet]:
         """Leaves out many that would pass. Of those that no rule can tell apart, only one is judged for that."""

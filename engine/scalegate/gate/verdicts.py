@@ -10,12 +10,12 @@ from scalegate.gate.causes import Cause, cause_of, distinct
 from scalegate.gate.facts import PodSetFacts, eviction_facts
 from scalegate.rules.catalog import LazyFacts
 from scalegate.rules.policy import Rule
-from scalegate.simulation.kinds import whole_subject
 from scalegate.simulation.workloads import PodSet
 from scalegate_schemas.facts.base import Vocabulary
 from scalegate_schemas.facts.gate import ChangeFacts
 from scalegate_schemas.facts.pods import EvictionOutputs
 from scalegate_schemas.facts.vocabularies import GATE
+from scalegate_schemas.objects.meta import whole_subject
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.report import Notice
@@ -77,7 +77,7 @@ class CauseFinder:
         """What else an exception may name: the object of which this is one template, or a pod's topmost owner."""
         item = self.pods.workload
         owners = self._run.cluster.owners_of(item) if isinstance(item, Pod) else ()
-        return [whole_subject(item), *owners][-1]
+        return [whole_subject(item.subject), *owners][-1]
 
     def _all_errors(self) -> Iterator[Cause]:
         """Fixing one cause uncovers the next, until the gate finds no more errors."""

@@ -6,7 +6,7 @@ from typing import TextIO
 from scalegate.reports.notices import other_warnings, write_head, write_left_out, write_notices, write_unchecked
 from scalegate.reports.terminal import Style, Terminal
 from scalegate.reports.text import MOST_ENTRIES, write_params
-from scalegate.wording import counted, some_of
+from scalegate.wording import capitalized, counted, some_of
 from scalegate_schemas.answers.base import Answer, GroupOutlook
 
 
@@ -43,6 +43,6 @@ def write_outlooks(terminal: Terminal, outlooks: Sequence[GroupOutlook], pods: i
         else:
             text = f"{'not known' if each.helps is None else 'no help'}: {why_not}."
         terminal.line((each.group, "bold"), (f"  {counted(each.size, 'node')}{limit}", "dim"), indent=2)
-        terminal.paragraph(text[0].upper() + text[1:], style, indent=4)
+        terminal.paragraph(capitalized(text), style, indent=4)
         write_unchecked(terminal, each.unchecked, indent=4)
     write_left_out(terminal, len(outlooks), most)

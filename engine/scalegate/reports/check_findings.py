@@ -8,6 +8,7 @@ from typing import Any, get_args
 from scalegate.reports.autoscalers import autoscaler_line
 from scalegate.reports.findings import Finding, Findings, State, location
 from scalegate.wording import counted, some_of
+from scalegate_schemas.objects.meta import whole_subject
 from scalegate_schemas.report import Decision, Notice, Report
 
 
@@ -21,7 +22,7 @@ def check_findings(report: Report, most_kinds: int = 8) -> Findings:
     for index, (gate, eviction) in enumerate(zip(gates, evictions, strict=True)):
         shared = gate.verdict != "pass" and (gate.details.get("injectedBy") or _change(gate))
         # A workload with more causes needs more changes, unless they are all to the one object.
-        in_itself = _whole(gate.details.get("changeIn", "")) == _whole(gate.subject)
+        in_itself = whole_subject(gate.details.get("changeIn", "")) == whole_subject(gate.subject)
         causes = "" if in_itself else str(gate.details.get("causes"))
         key = shared, _state(gate), gate.reason, gate.message, gate.fix, causes
         by_fix[key if shared else index].append((gate, eviction))
@@ -42,12 +43,11 @@ def check_findings(report: Report, most_kinds: int = 8) -> Findings:
 
 def _change(gate: Decision) -> object:
     details = gate.details
-    return "changeAt" in details and (_whole(details["changeIn"]), details["changeAt"], str(details.get("patches")))
-
-
-def _whole(subject: str) -> str:
-    """Without the name of one of its pod templates."""
-    return subject.partition("[")[0]
+    return "changeAt" in details and (
+        whole_subject(details["changeIn"]),
+        details["changeAt"],
+        str(details.get("patches")),
+    )
 
 
 def _state(gate: Decision) -> State:
@@ -60,10 +60,12 @@ def _finding(gate: Decision, eviction: Decision, group: Sequence[Decision], note
     details = gate.details
     place = details.get("changeAt", details["place"])
     related = details.get("related", {})
-    changed = _whole(details.get("changeIn", gate.subject))
-    if changed != _whole(gate.subject) or len(group) > 1:
+    changed = whole_subject(details.get("changeIn", gate.subject))
+    if changed != whole_subject(gate.subject) or len(group) > 1:
         related = {each.subject: each.details["place"] for each in group[:5]} | related
-        related = {name: at for name, at in related.items() if _whole(name) != changed or "changeIn" not in details}
+        related = {
+            name: at for name, at in related.items() if whole_subject(name) != changed or "changeIn" not in details
+        }
     # The eviction decision is about the first cause, and the finding about the first that is not in the baseline.
     about_a_later_cause = details.get("causes", [{}])[0].get("baseline") and "baseline" not in details
     decisions = [gate] if about_a_later_cause else [eviction, gate]

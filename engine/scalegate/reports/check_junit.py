@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Literal, TextIO
 
 from scalegate.reports.findings import Finding, Findings, location, notice_text
-from scalegate.reports.junit import Case, Suite, write_junit
+from scalegate.reports.junit import JunitCase, Suite, write_junit
 from scalegate.wording import printable
 from scalegate_schemas.report import Notice
 
@@ -20,16 +20,16 @@ def write(report: Findings, out: TextIO) -> None:
     write_junit(f"scalegate {report.verb}", [*first, *(Suite(*each) for each in sorted(by_file.items()))], out)
 
 
-def _note(note: Notice) -> Case:
+def _note(note: Notice) -> JunitCase:
     return _notice(f"{note.subject or note.place or 'input'}: {note.code}", "skipped", note)
 
 
-def _notice(name: str, outcome: Literal["error", "skipped"], notice: Notice) -> Case:
-    return Case(name, outcome, notice.message, printable(notice_text(notice)), *location(notice.place))
+def _notice(name: str, outcome: Literal["error", "skipped"], notice: Notice) -> JunitCase:
+    return JunitCase(name, outcome, notice.message, printable(notice_text(notice)), *location(notice.place))
 
 
-def _case(finding: Finding) -> Case:
-    case = Case(finding.subject, file=finding.location.file, line=finding.location.line)
+def _case(finding: Finding) -> JunitCase:
+    case = JunitCase(finding.subject, file=finding.location.file, line=finding.location.line)
     if finding.state == "pass":
         return case
     text = "\n".join(map(printable, [f"{finding.shown_place}: {finding.state}: {finding.reason}", *finding.lines]))

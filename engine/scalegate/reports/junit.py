@@ -12,7 +12,7 @@ from scalegate.wording import printable
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class Case(NamedTuple):
+class JunitCase(NamedTuple):
     name: str
     outcome: Literal["passed", "failure", "error", "skipped"] = "passed"
     message: str = ""
@@ -25,7 +25,7 @@ class Case(NamedTuple):
 
 class Suite(NamedTuple):
     name: str
-    cases: Sequence[Case]
+    cases: Sequence[JunitCase]
 
 
 def write_junit(name: str, suites: Sequence[Suite], out: TextIO) -> None:
@@ -43,7 +43,7 @@ def write_junit(name: str, suites: Sequence[Suite], out: TextIO) -> None:
     out.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n')
 
 
-def _totals(name: str, cases: Iterable[Case]) -> dict[str, str]:
+def _totals(name: str, cases: Iterable[JunitCase]) -> dict[str, str]:
     count = Counter[str](case.outcome for case in cases)
     totals = {"tests": count.total(), "failures": count["failure"], "errors": count["error"]}
     return {

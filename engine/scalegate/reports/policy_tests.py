@@ -6,7 +6,7 @@ from typing import TextIO
 
 import yaml
 
-from scalegate.reports.junit import Case, Suite, write_junit
+from scalegate.reports.junit import JunitCase, Suite, write_junit
 from scalegate.reports.listings import flow
 from scalegate.reports.terminal import Terminal
 from scalegate.wording import counted
@@ -39,13 +39,17 @@ def write_tests(report: PolicyTestReport, out: TextIO) -> None:
 
 
 def write_tests_as_junit(report: PolicyTestReport, out: TextIO, require_coverage: bool = False) -> None:
-    suites: dict[str, list[Case]] = defaultdict(list)
+    suites: dict[str, list[JunitCase]] = defaultdict(list)
     for each in report.tests:
         message = "; ".join(each.problems)
-        suites[each.file].append(Case(each.name, each.outcome, message, "\n".join(_lines(each)), each.file, each.line))
+        suites[each.file].append(
+            JunitCase(each.name, each.outcome, message, "\n".join(_lines(each)), each.file, each.line)
+        )
     for coverage in report.coverage if require_coverage else ():
         for rule in coverage.untested:
-            suites["coverage"].append(Case(f"{coverage.policy}/{rule.id}", "failure", "no test covers it", rule.source))
+            suites["coverage"].append(
+                JunitCase(f"{coverage.policy}/{rule.id}", "failure", "no test covers it", rule.source)
+            )
     write_junit("scalegate policy test", [Suite(*each) for each in suites.items()], out)
 
 

@@ -50,6 +50,9 @@ class Rule:
         """Its `cel` conditions."""
         return [atom for atom in atoms(self.when) if isinstance(atom, Expression)]
 
+    def message_for(self, facts: Facts) -> str:
+        return self.message.render(facts) or f"The rule {self.id} says {self.verdict}."
+
     @cached_property
     def source(self) -> str:
         return self.place.file_and_line

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from scalegate.decisions.eviction import fails_the_drain
 from scalegate.gate.affected import affected_by
-from scalegate.gate.causes import fails_the_drain
 from scalegate.gate.judge import Gate, subjects_among
 from scalegate.gate.verdicts import Verdict
 from scalegate.server.changes import Versions

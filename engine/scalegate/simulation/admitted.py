@@ -46,11 +46,7 @@ def not_admitted(template: Template, cluster: Cluster) -> list[str]:
 
 def refusals(admitted: Template, cluster: Cluster) -> list[str]:
     """Why the API server creates no pod from a template that `as_admitted` gave."""
-    missing = [
-        each
-        for each in _missing_classes(admitted, cluster)
-        if each[0] in cluster.listed and not cluster.has_gap(each[0], "")
-    ]
+    missing = [each for each in _missing_classes(admitted, cluster) if cluster.has_all(each[0])]
     ranges = cluster.in_namespace(LimitRange, admitted.metadata.namespace)
     return [*(f"the {kind} {name} doesn't exist" for kind, name in missing), *violations(admitted.spec, ranges)]
 

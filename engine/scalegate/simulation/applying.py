@@ -9,7 +9,6 @@ from typing import Any
 from scalegate.errors import InputError, Problem, problem
 from scalegate.rules.library import Library
 from scalegate.simulation.admitted import as_admitted, not_admitted
-from scalegate.simulation.kinds import whole_subject
 from scalegate.simulation.kinds.budgets import with_operator_budgets
 from scalegate.simulation.new_claims import NewClaims
 from scalegate.simulation.rollout import json_of, recounted, roll_out
@@ -21,7 +20,7 @@ from scalegate.sources.raw import Unread
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.autoscaling import MOST_REPLICAS, ProvisioningRequest
 from scalegate_schemas.objects.devices import ResourceClaim
-from scalegate_schemas.objects.meta import Object, Owner, subject
+from scalegate_schemas.objects.meta import Object, Owner, subject, whole_subject
 from scalegate_schemas.objects.pods import Pod, PodTemplate, Template
 from scalegate_schemas.objects.storage import VolumeClaim
 from scalegate_schemas.objects.workloads import ScaledObject, Workload
@@ -45,7 +44,7 @@ class Replicas:
     @property
     def whole(self) -> str:
         """The subject of the object, which may have several templates."""
-        return whole_subject(self.source)
+        return whole_subject(self.source.subject)
 
     @property
     def owner(self) -> Owner:
@@ -132,7 +131,7 @@ class Applied:
 
     def _of_workloads(self) -> Iterator[Replicas]:
         """Also of the cluster's workloads that get a new scaler. What another manifest owns would be counted twice."""
-        own = {whole_subject(item) for item in self.items if isinstance(item, Workload)}
+        own = {whole_subject(item.subject) for item in self.items if isinstance(item, Workload)}
         names = [item.subject for item in self.items if isinstance(item, Workload | Pod)]
         names += (name for item in self.items if isinstance(item, Scaler) for name in self.workloads.governed_by(item))
         for name in dict.fromkeys(names):
@@ -200,8 +199,8 @@ class Applied:
 
     def _running_of(self, item: Workload) -> list[Pod]:
         """Of an object with several templates, a pod belongs to the one with which it shares the most labels."""
-        running = self._running.get(whole_subject(item), [])
-        parts = self.workloads.parts_of(whole_subject(item)) if running else []
+        running = self._running.get(whole_subject(item.subject), [])
+        parts = self.workloads.parts_of(whole_subject(item.subject)) if running else []
         if len(parts) < 2:
             return running
         labels = {each.subject: each.pod.metadata.labels.items() for each in parts}
@@ -216,7 +215,7 @@ class Applied:
         namespaces, by_owner = {item.namespace for item in self.items}, defaultdict(list)
         # A RayService runs its pods through a RayCluster, and a SparkApplication through its driver pod.
         above = {
-            whole_subject(item): subject(owner.kind, item.namespace, owner.name)
+            whole_subject(item.subject): subject(owner.kind, item.namespace, owner.name)
             for item in (*self.cluster.all(Workload), *self.cluster.all(Pod))
             if item.namespace in namespaces
             and (owner := item.metadata.controller)

@@ -148,7 +148,7 @@ class Patcher:
         if patch.target.kind not in ("HorizontalPodAutoscaler", "ScaledObject"):
             return {} if part_of(patch.patch, "spec", "replicas") is None else {subject: _count(patch, "replicas")}
         scaler: HorizontalPodAutoscaler | ScaledObject = self.find(subject)
-        owner = f"{scaler.target.kind}/{scaler.namespace}/{scaler.target.name}"
+        owner = scaler.target_subject
         key = "minReplicaCount" if isinstance(scaler, ScaledObject) else "minReplicas"
         return {owner: max(_count(patch, key), len(self.pods_of(owner)))} if part_of(patch.patch, "spec", key) else {}
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from scalegate.simulation.amounts import quantity_text
 from scalegate_schemas.copying import copied
-from scalegate_schemas.objects.meta import amounts
+from scalegate_schemas.objects.meta import amounts, in_nanos
 from scalegate_schemas.objects.pods import Container, PodSpec, Resources
 from scalegate_schemas.objects.quotas import Limit, LimitRange
-from scalegate_schemas.units import MILLI, NANO
+from scalegate_schemas.units import NANO
 
 
 def with_defaults(spec: PodSpec, ranges: Sequence[LimitRange]) -> PodSpec:
@@ -56,11 +56,11 @@ def totals(spec: PodSpec) -> Resources:
     )
     overhead = amounts(spec.overhead)
     limits = {name: amount + overhead.get(name, 0) for name, amount in limited.requests.items()}
-    return Resources.model_construct(requests=_in_nanos(spec.requests), limits=_in_nanos(limits))
+    return Resources.model_construct(requests=_as_resource_list(spec.requests), limits=_as_resource_list(limits))
 
 
-def _in_nanos(counted: Mapping[str, int]) -> dict[str, int]:
-    return {name: amount * (MILLI if name == "cpu" else NANO) for name, amount in counted.items() if name != "pods"}
+def _as_resource_list(counted: Mapping[str, int]) -> dict[str, int]:
+    return in_nanos({name: amount for name, amount in counted.items() if name != "pods"})
 
 
 def _breaches(resources: Resources, limit: Limit) -> Iterator[str]:

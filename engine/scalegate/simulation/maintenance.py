@@ -116,7 +116,7 @@ class Maintenance:
             queue = [replica for workload in self._changed for replica in self._pending.get(workload, ())]
             self._changed = {}
             queue = self.in_order(sorted(queue, key=lambda each: ordinal(each.pod)))
-            queue.sort(key=lambda each: -(each.pod.spec.priority or 0))
+            queue.sort(key=lambda each: -each.pod.priority)
             refused, most_free = set[Hashable](), cache(self._most_free)
             for replica in queue:
                 spec = replica.pod.spec
@@ -152,7 +152,7 @@ class Maintenance:
         for victim in victims.pods:
             controlled = bool(victim.metadata.controller and not victim.metadata.deletion_timestamp)
             self.evict(lost := self.replicas.of(victim), controlled and not victim.daemon_set, lost.ready)
-        replica.preempted += tuple(f"{victim.namespace}/{victim.name}" for victim in victims.pods)
+        replica.preempted += tuple(victim.namespaced_name for victim in victims.pods)
         return scheduler.place(pod, self._snapshot.table.named([victims.node]))
 
     def _bind(self, replica: Replica, placement: Placement) -> None:

@@ -9,22 +9,31 @@ from typing import Any, NamedTuple
 from scalegate.simulation.admitted import as_admitted
 from scalegate.simulation.karpenter import startup_taints
 from scalegate.simulation.state import Simulation
-from scalegate.simulation.taints import DELETION_CANDIDATE, TO_BE_DELETED, is_startup_taint
+from scalegate.simulation.taints import DELETION_CANDIDATE, is_startup_taint
 from scalegate.snapshot.devices import Allocation
-from scalegate.snapshot.groups import INSTANCE_TYPE, ZONE, Group, PeerKey
+from scalegate.snapshot.groups import Group, PeerKey
 from scalegate.snapshot.ledger import NewNode
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.autoscaling import NodeTemplate
 from scalegate_schemas.objects.devices import SliceSpec
 from scalegate_schemas.objects.meta import Metadata
-from scalegate_schemas.objects.nodes import Node, NodeSpec, NodeStatus, Taint
+from scalegate_schemas.objects.nodes import (
+    DEFAULT_MAX_PODS,
+    HOSTNAME,
+    INSTANCE_TYPE,
+    TO_BE_DELETED,
+    ZONE,
+    Node,
+    NodeSpec,
+    NodeStatus,
+    Taint,
+)
 from scalegate_schemas.objects.pods import DAEMON_SET_POD, Pod, PodStatus
 from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.units import NANO
 
-HOSTNAME = "kubernetes.io/hostname"
-_KUBELET_DEFAULTS = {"pods": 110 * NANO}
+_KUBELET_DEFAULTS = {"pods": DEFAULT_MAX_PODS * NANO}
 _NODE_STATES = ("not-ready", "unreachable", "unschedulable", "network-unavailable")
 # Taints that tell of one node's state, which a new node doesn't inherit.
 _STATE_TAINTS = frozenset(
@@ -35,7 +44,7 @@ _STATE_TAINTS = frozenset(
         "node.cloudprovider.kubernetes.io/shutdown",
         "cloud.google.com/impending-node-termination",
         "NodeWithImpairedVolumes",
-        TO_BE_DELETED,
+        TO_BE_DELETED.key,
         DELETION_CANDIDATE,
     }
 )
@@ -63,7 +72,7 @@ def like_node(sim: Simulation, node: Node) -> Blueprint:
 def blueprints_of(sim: Simulation, group: Group) -> list[Blueprint]:
     """As the autoscaler chooses: a settled node, else the group's template, else any node. One for each zone."""
     table = sim.snapshot.table
-    nodes = [table.nodes[table.row[node.name]] for node in group.nodes]
+    nodes = [table.node(node.name) for node in group.nodes]
     nodes.sort(key=lambda node: node.age_order)  # a young one may still gain devices or lose a taint
     settled = [node for node in nodes if _is_settled(sim, node)]
     if (template := group.template) and not settled and (sized := _sized(sim, template)):
@@ -121,7 +130,7 @@ def finish_starting(sim: Simulation) -> None:
 
     # A node that was already replaced may have pods on its new devices.
     as_input = (each for each in sim.snapshot.cluster.all(Node) if each.name in sim.starting)
-    for node in (each for each in as_input if sim.snapshot.table.nodes[sim.snapshot.table.row[each.name]] is each):
+    for node in (each for each in as_input if sim.snapshot.table.node(each.name) is each):
         group, offered, slices = groups.of(node), {}, None
         if group and group.template:
             offered, slices = group.template.allocatable, group.template.slices
@@ -165,7 +174,7 @@ def _fresh_spec(taints: Sequence[Taint], params: Mapping[str, Any]) -> NodeSpec:
 def _is_settled(sim: Simulation, node: Node) -> bool:
     ready = node.status.condition("Ready")
     just_ready = ready and ready.last_transition_time and sim.now - ready.last_transition_time <= _SETTLED_AFTER
-    leaving = node.spec.unschedulable or any(taint.key == TO_BE_DELETED for taint in node.spec.taints)
+    leaving = node.spec.unschedulable or any(taint.key == TO_BE_DELETED.key for taint in node.spec.taints)
     return node.name in sim.ready and not just_ready and not leaving
 
 

@@ -28,14 +28,14 @@ class Preemption:
         """Call it for each pod that is added to the snapshot."""
         if "_lowest" in self.__dict__:
             row = self._snapshot.table.row[node]
-            self._lowest[row] = min(self._lowest[row], _priority(pod))
+            self._lowest[row] = min(self._lowest[row], pod.priority)
 
     def victims(self, pod: Pod, among: Mask) -> Victims | None:
         """The pods that the scheduler would delete. It avoids those that have a budget. Nothing is changed."""
         if pod.spec.preemption_policy == "Never":
             return None
         table = self._snapshot.table
-        among = among & (self._lowest < _priority(pod)) & selected_nodes(pod.spec, table)
+        among = among & (self._lowest < pod.priority) & selected_nodes(pod.spec, table)
         for tainted in table.untolerated(pod.spec.tolerations).values():
             among = among & ~tainted
         rows, found = among.nonzero()[0], []
@@ -50,7 +50,7 @@ class Preemption:
         snapshot, fits, only = self._snapshot, self._sim.scheduler.first_fit, self._snapshot.table.named([node])
         # Deleting a pod frees no device in the scheduler's trial.
         others = (each for each in snapshot.pods_on(node) if not each.mirror and not each.spec.resource_claims)
-        lower, victims = [each for each in others if _priority(each) < _priority(pod)], []
+        lower, victims = [each for each in others if each.priority < pod.priority], []
         with snapshot.fork():
             for each in lower:
                 snapshot.remove(each)
@@ -70,9 +70,5 @@ class Preemption:
     def _lowest(self) -> Column:
         """Per node, the lowest priority that a pod on it has had."""
         snapshot = self._snapshot
-        lowest = [min(map(_priority, snapshot.pods_on(name)), default=2**31) for name in snapshot.table.names]
+        lowest = [min((pod.priority for pod in snapshot.pods_on(name)), default=2**31) for name in snapshot.table.names]
         return np.array(lowest, dtype=np.int64)
-
-
-def _priority(pod: Pod) -> int:
-    return pod.spec.priority or 0

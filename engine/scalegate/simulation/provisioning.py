@@ -10,7 +10,7 @@ from scalegate.simulation.state import Simulation
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.scheduler import Placement
 from scalegate_schemas.facts.scheduling import TrialFacts
-from scalegate_schemas.objects.autoscaling import PodSet, ProvisioningRequest
+from scalegate_schemas.objects.autoscaling import ProvisioningRequest, RequestedPods
 from scalegate_schemas.objects.meta import Owner
 from scalegate_schemas.objects.pods import Pod, PodTemplate
 
@@ -35,7 +35,7 @@ def pods_of(sim: Simulation, request: ProvisioningRequest) -> list[Iterator[Pod]
     """Per pod set, made as they are read. A set whose PodTemplate is missing has none."""
     owners = (Owner(api_version=request.api_version, kind=request.kind, name=request.name, controller=True),)
 
-    def of_set(index: int, pod_set: PodSet) -> Iterator[Pod]:
+    def of_set(index: int, pod_set: RequestedPods) -> Iterator[Pod]:
         if stored := sim.cluster.get(PodTemplate, pod_set.pod_template_ref.name, request.namespace):
             template = as_admitted(stored.template, sim.cluster)
             for number in range(pod_set.count):

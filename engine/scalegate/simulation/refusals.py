@@ -14,7 +14,7 @@ from scalegate.snapshot.filters import Check
 from scalegate.snapshot.filters.spread import spread_domains
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
 from scalegate.snapshot.scheduler import Feasibility
-from scalegate.wording import counted, nodes_refused, some_of
+from scalegate.wording import capitalized, counted, nodes_refused, some_of
 from scalegate_schemas.answers.base import Refused
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.devices import DeviceClass, ResourceSlice
@@ -98,13 +98,13 @@ class RefusalExplainer:
             return f"{asks}, and {self._the_nodes(nodes)} none.", "" if self._new or sizes.any() else fix
         lower = f"Request at most {at_most} {resource}, or " if most else ""
         if self._new:
-            return f"{asks}, and a new node has {at_most} free.", _capitalized(f"{lower}use larger nodes.")
+            return f"{asks}, and a new node has {at_most} free.", capitalized(f"{lower}use larger nodes.")
         detail, more = f"{asks}, and the most that a node has free is {at_most}.", "add a node"
         if total >= wanted:
             in_total = f"The {format_amount(resource, total)} free in total would do"
             detail = f"{asks}. {in_total}, but no node has more than {at_most} free."
             more = "move pods so that one node has enough free"
-        return detail, _capitalized(f"{lower}{more if sizes[nodes].max() >= wanted else 'add a larger node'}.")
+        return detail, capitalized(f"{lower}{more if sizes[nodes].max() >= wanted else 'add a larger node'}.")
 
     def _node_affinity(self, pod: Pod, _: str, nodes: Mask) -> Advice:
         always, affinity = equal_to(pod.spec.node_selector), pod.spec.affinity.node
@@ -129,8 +129,7 @@ class RefusalExplainer:
 
     def _storage_class(self, _: Pod, name: str, nodes: Mask) -> Advice:
         found = self._sim.cluster.get(StorageClass, name)
-        labels = [term.match_label_expressions for term in found.allowed_topologies] if found else []
-        terms = [tuple(Requirement(each.key, "In", frozenset(each.values)) for each in term) for term in labels]
+        terms = [each.requirements for each in found.allowed_topologies] if found else []
         return self._needed_by(f"Its StorageClass {name}", terms, nodes)
 
     def _needed_by(self, what: str, terms: Sequence[Requirements], nodes: Mask) -> Advice:
@@ -280,10 +279,6 @@ class RefusalExplainer:
 
 def _unprefixed(key: str) -> str:
     return key.rpartition("/")[2][:63]
-
-
-def _capitalized(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _requirements(expressions: Iterable[NodeExpression]) -> Requirements:

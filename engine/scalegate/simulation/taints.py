@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-TO_BE_DELETED = "ToBeDeletedByClusterAutoscaler"
 DELETION_CANDIDATE = "DeletionCandidateOfClusterAutoscaler"
 
 

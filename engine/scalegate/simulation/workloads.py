@@ -11,14 +11,14 @@ import msgspec
 
 from scalegate.rules.library import Library
 from scalegate.simulation.injectors import Injectors
-from scalegate.simulation.kinds import WorkloadKinds, kinds_of, whole_subject
+from scalegate.simulation.kinds import WorkloadKinds, kinds_of
 from scalegate.simulation.kinds.budgets import OperatorBudgets, declared_by
 from scalegate.simulation.kinds.parts import Lookup
 from scalegate.snapshot.labels import SelectorIndex
 from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.gate import InjectionFacts
 from scalegate_schemas.objects.kinds import find_kind
-from scalegate_schemas.objects.meta import Metadata, Namespace, Object, Owner, subject
+from scalegate_schemas.objects.meta import Metadata, Namespace, Object, Owner, subject, whole_subject
 from scalegate_schemas.objects.pods import Pod, PodSpec, PodStatus, PodTemplate, Template
 from scalegate_schemas.objects.selectors import Requirements, selects
 from scalegate_schemas.objects.workloads import Budget, CustomPart, HorizontalPodAutoscaler, ScaledObject, Workload
@@ -260,12 +260,12 @@ class Workloads:
         if isinstance(item, Namespace):
             yield from self._links.under(("in", item.name))
         elif isinstance(item, Scaler):
-            yield _target(item)
+            yield item.target_subject
         elif not isinstance(item, Budget):
             yield item.subject
             yield from self.rollouts_using(item)
             if isinstance(item, Workload):
-                yield from self._links.under(("owned by", whole_subject(item)))
+                yield from self._links.under(("owned by", whole_subject(item.subject)))
                 if (reference := item.spec.workload_ref) and reference.scale_down != "never":
                     yield _referenced(item)
 
@@ -337,19 +337,15 @@ class _Links:
 
 def _links_of(item: Object) -> Iterator[_Key]:
     if isinstance(item, Scaler):
-        yield "scales", _target(item)
+        yield "scales", item.target_subject
     elif isinstance(item, Workload | Pod):
         yield "in", item.namespace
     if isinstance(item, Workload):
-        yield "part of", whole_subject(item)
+        yield "part of", whole_subject(item.subject)
         if item.spec.workload_ref:
             yield "refers to", _referenced(item)
         if owner := owner_of(item):
             yield "owned by", subject(owner.kind, item.namespace, owner.name)
-
-
-def _target(scaler: Scaler) -> str:
-    return subject(scaler.target.kind, scaler.namespace, scaler.target.name)
 
 
 def _referenced(item: Workload) -> str:

@@ -6,16 +6,15 @@ from functools import cache
 from typing import NamedTuple
 
 from scalegate.simulation.state import Simulation
-from scalegate.simulation.taints import TO_BE_DELETED
 from scalegate.simulation.without import without_claims, without_resources
 from scalegate.snapshot.groups import PeerKey
 from scalegate_schemas.copying import copied
+from scalegate_schemas.objects.karpenter import POOL
 from scalegate_schemas.objects.meta import Amounts, amounts
-from scalegate_schemas.objects.nodes import Node, Taint, Toleration
+from scalegate_schemas.objects.nodes import TO_BE_DELETED, Node, Taint, Toleration
 from scalegate_schemas.objects.pods import Pod
 
-_LASTING_TAINTS = ("node-role.kubernetes.io/", TO_BE_DELETED)
-_KARPENTER_POOL = "karpenter.sh/nodepool"
+_LASTING_TAINTS = ("node-role.kubernetes.io/", TO_BE_DELETED.key)
 
 
 class Obstacles(NamedTuple):
@@ -50,7 +49,7 @@ class YoungNodes:
         self._sim, self._by_peers = sim, cache(self._among_peers)
         alike: dict[_MayChange, list[str]] = defaultdict(list)
         for node in sim.cluster.all(Node):
-            if node.name in sim.ready and self._is_young(node) and _KARPENTER_POOL not in node.metadata.labels:
+            if node.name in sim.ready and self._is_young(node) and POOL not in node.metadata.labels:
                 alike[self._may_change(node)].append(node.name)
         self._alike = alike
 

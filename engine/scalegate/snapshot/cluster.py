@@ -109,6 +109,10 @@ class Cluster:
     def has_gap(self, kind: str, namespace: str) -> bool:
         return (kind, namespace) in self._gap_places
 
+    def has_all(self, kind: str, namespace: str = "") -> bool:
+        """So an object of this kind that isn't found doesn't exist."""
+        return kind in self.listed and not self.has_gap(kind, namespace)
+
     def namespace_labels(self, name: str) -> Mapping[str, str]:
         namespace = self.get(Namespace, name)
         return {**(namespace.metadata.labels if namespace else {}), "kubernetes.io/metadata.name": name}

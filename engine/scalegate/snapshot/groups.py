@@ -5,10 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from scalegate_schemas.objects.autoscaling import NodeTemplate
-from scalegate_schemas.objects.nodes import Node
-
-INSTANCE_TYPE = "node.kubernetes.io/instance-type"
-ZONE = "topology.kubernetes.io/zone"
+from scalegate_schemas.objects.nodes import INSTANCE_TYPE, Node
 
 PeerKey = tuple[str | None, str | None]
 

@@ -13,7 +13,7 @@ from scalegate.snapshot.devices import Allocation, DeviceLedger
 from scalegate.snapshot.groups import Group, NodeGroups
 from scalegate.snapshot.journal import Fork, Journal
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
-from scalegate.snapshot.pod_counts import Entry, PodCounts, Tally, count_into
+from scalegate.snapshot.pod_counts import CountedPod, PodCounts, Tally, count_into
 from scalegate_schemas.objects.devices import SliceSpec
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
@@ -24,7 +24,7 @@ class Footprint(NamedTuple):
     """All that a pod changes on a node, apart from its devices."""
 
     pod: Pod
-    entry: Entry
+    entry: CountedPod
     tallies: Sequence[Tally]
     attachments: Collection[Attachment]
 

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Sequence
 
 from scalegate.errors import InputError, did_you_mean, problem
 from scalegate.snapshot.cluster import Cluster
-from scalegate.snapshot.groups import ZONE
 from scalegate_schemas.objects.autoscaling import ProvisioningRequest
-from scalegate_schemas.objects.kinds import KINDS
-from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.kinds import KINDS, SHORT_NAMES
+from scalegate_schemas.objects.nodes import ZONE, Node
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Workload
 
-_EXPLAINED = [kind for kind in KINDS.values() if kind.model in (Node, Pod, Workload, ProvisioningRequest)]
+_EXPLAINED = {
+    kind.name.lower(): kind for kind in KINDS.values() if kind.model in (Node, Pod, Workload, ProvisioningRequest)
+}
 _SPELLINGS = {
-    **{spelling: kind.name.lower() for kind in _EXPLAINED for spelling in (kind.name.lower(), kind.plural)},
-    **{"no": "node", "po": "pod", "deploy": "deployment", "rs": "replicaset", "sts": "statefulset"},
-    **{"ds": "daemonset", "rc": "replicationcontroller", "cj": "cronjob", "ro": "rollout"},
-    **dict.fromkeys(("provreq", "provreqs", "request"), "provisioningrequest"),
+    **{spelling: name for name, kind in _EXPLAINED.items() for spelling in (name, kind.plural)},
+    **{short: name for short, name in SHORT_NAMES.items() if name in _EXPLAINED},
+    "request": "provisioningrequest",
 }
 
 

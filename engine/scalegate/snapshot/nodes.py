@@ -51,6 +51,9 @@ class NodeTable:
     def __len__(self) -> int:
         return len(self.nodes)
 
+    def node(self, name: str) -> Node:
+        return self.nodes[self.row[name]]
+
     def mask(self, rows: Iterable[int]) -> Mask:
         mask = self.nowhere.copy()
         mask[np.fromiter(rows, dtype=np.int64)] = True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.labels import SelectorIndex
-from scalegate_schemas.objects.pods import AffinityTerm, Pod
+from scalegate_schemas.objects.pods import AffinityTerm, Pod, Spread
 from scalegate_schemas.objects.selectors import LabelSelector, Requirement, Requirements, selects
 
 Tally = dict[int, int]
@@ -70,6 +70,12 @@ def affinity_query(pod: Pod, terms: Iterable[AffinityTerm]) -> PodQuery:
     return PodQuery(tuple(scopes), requirements)
 
 
+def spread_query(pod: Pod, spread: Spread) -> PodQuery:
+    """The pods that count toward this constraint of `pod`."""
+    requirements = with_own_labels(spread.label_selector, pod.metadata.labels, spread.match_label_keys)
+    return PodQuery((Scope(frozenset([pod.namespace])),), requirements, skip_terminating=True)
+
+
 class AntiAffinity(NamedTuple):
     """One anti-affinity term, and where the pods that carry it are."""
 
@@ -105,11 +111,11 @@ class PodCounts:
         self._anti_affinities: dict[tuple[PodQuery, str], AntiAffinity] = {}
         self._anti_affinity_index: SelectorIndex[AntiAffinity] = SelectorIndex()
 
-    def entry(self, pod: Pod) -> "Entry":
+    def entry(self, pod: Pod) -> "CountedPod":
         """A pod's place in the counts, which stays valid wherever the pod goes."""
         terms = pod.spec.affinity.apart
         holders = [self._anti_affinity(pod, term).holders for term in terms] if terms else ()
-        return Entry(self._pod_class(pod), holders)
+        return CountedPod(self._pod_class(pod), holders)
 
     def tally(self, query: PodQuery) -> Tally:
         if query not in self._tallies:
@@ -180,7 +186,7 @@ class PodCounts:
         )
 
 
-class Entry:
+class CountedPod:
     __slots__ = ("_holders", "_pod_class")
 
     def __init__(self, pod_class: _PodClass, holders: Sequence[Tally]) -> None:

@@ -26,7 +26,7 @@ class Backoff(Model):
     error_message: str = ""
 
 
-class ScaleUp(Model):
+class ScaleUpStatus(Model):
     status: str = ""
     backoff_info: Backoff = Field(default_factory=Backoff)
     last_transition_time: GoTime | None = None
@@ -37,7 +37,7 @@ class ScopeStatus(Model):
 
     name: str = ""
     health: Health = Field(default_factory=Health)
-    scale_up: ScaleUp = Field(default_factory=ScaleUp)
+    scale_up: ScaleUpStatus = Field(default_factory=ScaleUpStatus)
 
     @property
     def backoff(self) -> str | None:

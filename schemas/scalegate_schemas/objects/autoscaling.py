@@ -12,6 +12,10 @@ from scalegate_schemas.objects.pods import Named
 from scalegate_schemas.objects.selectors import LabelSelector
 
 MOST_REPLICAS = 150_000
+PRIORITIES = "cluster-autoscaler-priority-expander"
+"""The name of the priority expander's ConfigMap."""
+AUTOSCALER_PREFIXES = ("cluster-autoscaler.kubernetes.io/", "karpenter.sh/")
+"""Of the labels and annotations that the two autoscalers read."""
 
 
 class NodeTemplate(Model):
@@ -57,7 +61,7 @@ class NodeGroup(ClusterObject):
     spec: NodeGroupSpec
 
 
-class PodSet(Model):
+class RequestedPods(Model):
     pod_template_ref: Named
     count: int = Field(ge=1, le=MOST_REPLICAS)
 
@@ -65,7 +69,7 @@ class PodSet(Model):
 class ProvisioningSpec(Model):
     provisioning_class_name: str = ""
     parameters: Labels = Field(default_factory=dict)
-    pod_sets: tuple[PodSet, ...] = Field(min_length=1, max_length=32)
+    pod_sets: tuple[RequestedPods, ...] = Field(min_length=1, max_length=32)
 
 
 class ProvisioningRequest(Object):

@@ -79,6 +79,21 @@ _ALL = (
     Kind("scalegate", "NodeGroup", "nodegroups", autoscaling.NodeGroup),
 )
 KINDS = {kind.name: kind for kind in _ALL}
+SHORT_NAMES = {
+    "no": "node",
+    "po": "pod",
+    "deploy": "deployment",
+    "rs": "replicaset",
+    "sts": "statefulset",
+    "ds": "daemonset",
+    "rc": "replicationcontroller",
+    "cj": "cronjob",
+    "ro": "rollout",
+    "pdb": "poddisruptionbudget",
+    "provreq": "provisioningrequest",
+    "provreqs": "provisioningrequest",
+}
+"""As kubectl takes them, for the kinds that users name."""
 
 
 def find_kind(api_version: str, name: str) -> Kind | None:

@@ -43,6 +43,16 @@ def amounts(resources: Mapping[str, int]) -> dict[str, int]:
     }
 
 
+def in_nanos(counted: Amounts) -> dict[str, int]:
+    """The reverse of `amounts`."""
+    return {name: amount * (MILLI if name == "cpu" else NANO) for name, amount in counted.items()}
+
+
+def seconds_since(moment: datetime, now: datetime) -> float:
+    """Never negative: the clocks that wrote a cluster's times may be ahead of ours."""
+    return max((now - moment).total_seconds(), 0.0)
+
+
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True, defer_build=True)
 
@@ -95,7 +105,7 @@ class Metadata(Model):
 
     def age(self, now: datetime) -> float:
         """In seconds. An object that has not been created yet is new."""
-        return max((now - self.creation_timestamp).total_seconds(), 0.0) if self.creation_timestamp else 0.0
+        return seconds_since(self.creation_timestamp, now) if self.creation_timestamp else 0.0
 
 
 class Condition(Model):
@@ -138,6 +148,10 @@ class Object(Model):
         return f"{self.kind}/{metadata.namespace or 'default'}/{name}" if self.namespaced else f"{self.kind}/{name}"
 
     @property
+    def namespaced_name(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
     def age_order(self) -> tuple[datetime, str, str]:
         """Sorts the oldest first."""
         return self.metadata.creation_timestamp or EPOCH, self.namespace, self.name
@@ -153,3 +167,8 @@ class Namespace(ClusterObject):
 
 def subject(kind: str, namespace: str, name: str) -> str:
     return f"{kind}/{namespace}/{name}" if namespace else f"{kind}/{name}"
+
+
+def whole_subject(part: str) -> str:
+    """That of the object that a workload is one template of: RayCluster/ml/a for RayCluster/ml/a[head]."""
+    return part.partition("[")[0]

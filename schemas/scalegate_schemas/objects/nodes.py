@@ -8,6 +8,21 @@ from pydantic import AliasPath, Field
 
 from scalegate_schemas.objects.meta import Amounts, ClusterObject, Conditions, Model, ResourceList, Time, amounts
 
+HOSTNAME = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+CAPACITY_TYPE = "karpenter.sh/capacity-type"
+DEFAULT_MAX_PODS = 110
+
+# The labels by which EKS, GKE, AKS and kOps mark spot nodes.
+_SPOT = (
+    ("eks.amazonaws.com/capacityType", "SPOT"),
+    ("cloud.google.com/gke-spot", "true"),
+    ("cloud.google.com/gke-preemptible", "true"),
+    ("kubernetes.azure.com/scalesetpriority", "spot"),
+    ("node-role.kubernetes.io/spot-worker", "true"),
+)
+
 
 class Taint(Model):
     key: str
@@ -17,6 +32,7 @@ class Taint(Model):
 
 
 CORDON = Taint(key="node.kubernetes.io/unschedulable", effect="NoSchedule")
+TO_BE_DELETED = Taint(key="ToBeDeletedByClusterAutoscaler", effect="NoSchedule")
 
 
 class Toleration(Model):
@@ -54,6 +70,17 @@ class Node(ClusterObject):
     kind: str = "Node"
     spec: NodeSpec = Field(default_factory=NodeSpec)
     status: NodeStatus = Field(default_factory=NodeStatus)
+
+    @property
+    def instance_type(self) -> str:
+        labels = self.metadata.labels
+        return labels.get(INSTANCE_TYPE) or labels.get("beta.kubernetes.io/instance-type", "")
+
+    @property
+    def capacity_type(self) -> str:
+        """How it was bought. A node that doesn't say is taken as on-demand."""
+        labels = self.metadata.labels
+        return labels.get(CAPACITY_TYPE) or ("spot" if any(each in labels.items() for each in _SPOT) else "on-demand")
 
     @cached_property
     def allocatable(self) -> Amounts:

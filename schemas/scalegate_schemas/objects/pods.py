@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime
 from functools import cache, cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AliasPath, Field
 
@@ -28,6 +28,7 @@ from scalegate_schemas.objects.selectors import LabelSelector, NodeSelector, Nod
 PORTABLE_VOLUMES = frozenset({"configMap", "secret", "projected", "downwardAPI", "image"})
 MIRROR = "kubernetes.io/config.mirror"
 DAEMON_SET_POD = "cluster-autoscaler.kubernetes.io/daemonset-pod"
+_EVERY_ADDRESS = "0.0.0.0"
 
 
 class Resources(Model):
@@ -45,6 +46,17 @@ class Port(Model):
     host_port: int = 0
     host_ip: str = Field("", alias="hostIP")
     protocol: str = "TCP"
+
+
+class HostPort(NamedTuple):
+    """A port that a pod takes on its node."""
+
+    protocol: str
+    number: int
+    address: str
+
+    def clashes_with(self, other: tuple[str, int, str]) -> bool:
+        return self[:2] == other[:2] and (self.address == other[2] or _EVERY_ADDRESS in (self.address, other[2]))
 
 
 class Container(Model):
@@ -88,7 +100,7 @@ class AffinityTerm(Model):
 
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 class NodePreference(Model):
@@ -107,12 +119,10 @@ class Affinity(Model):
     node: NodeSelector | None = Field(None, validation_alias=AliasPath("nodeAffinity", _REQUIRED))
     near: tuple[AffinityTerm, ...] | None = Field(None, validation_alias=AliasPath("podAffinity", _REQUIRED))
     apart: tuple[AffinityTerm, ...] | None = Field(None, validation_alias=AliasPath("podAntiAffinity", _REQUIRED))
-    prefers_node: tuple[NodePreference, ...] | None = Field(
-        None, validation_alias=AliasPath("nodeAffinity", _PREFERRED)
-    )
-    prefers_near: tuple[PodPreference, ...] | None = Field(None, validation_alias=AliasPath("podAffinity", _PREFERRED))
+    prefers_node: tuple[NodePreference, ...] | None = Field(None, validation_alias=AliasPath("nodeAffinity", PREFERRED))
+    prefers_near: tuple[PodPreference, ...] | None = Field(None, validation_alias=AliasPath("podAffinity", PREFERRED))
     prefers_apart: tuple[PodPreference, ...] | None = Field(
-        None, validation_alias=AliasPath("podAntiAffinity", _PREFERRED)
+        None, validation_alias=AliasPath("podAntiAffinity", PREFERRED)
     )
 
 
@@ -198,15 +208,18 @@ class PodSpec(Model):
                 total[name] = wanted
 
     @cached_property
-    def host_ports(self) -> tuple[tuple[str, int, str], ...]:
-        """Protocol, port and address of each port that the pod takes on its node."""
+    def host_ports(self) -> tuple[HostPort, ...]:
         sidecars = [container for container in self.init_containers if container.restart_policy == "Always"]
         return tuple(
-            (port.protocol or "TCP", number, port.host_ip or "0.0.0.0")
+            HostPort(port.protocol or "TCP", number, port.host_ip or _EVERY_ADDRESS)
             for container in (*sidecars, *self.containers)
             for port in container.ports
             if (number := port.host_port or (port.container_port if self.host_network else 0)) > 0
         )
+
+    @property
+    def required_spreads(self) -> list[Spread]:
+        return [each for each in self.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule"]
 
     @cached_property
     def tolerates_cordon(self) -> bool:
@@ -264,9 +277,13 @@ class Pod(Object):
         return bool(controller and controller.kind == "DaemonSet") or annotations.get(DAEMON_SET_POD) == "true"
 
     @property
+    def priority(self) -> int:
+        return self.spec.priority or 0
+
+    @property
     def queue_order(self) -> tuple[int, tuple[datetime, str, str]]:
         """Sorts pods as the scheduler's queue does."""
-        return -(self.spec.priority or 0), self.age_order
+        return -self.priority, self.age_order
 
     @property
     def booked_by(self) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import AliasPath, Field
 
 from scalegate_schemas.objects.meta import ClusterObject, Count, Model, Object
-from scalegate_schemas.objects.selectors import LabelSelector, NodeSelector
+from scalegate_schemas.objects.selectors import LabelSelector, NodeSelector, Requirement, Requirements
 from scalegate_schemas.units import Quantity
 
 
@@ -84,15 +84,19 @@ class TopologyLabel(Model):
     values: tuple[str, ...] = ()
 
 
-class Topology(Model):
+class AllowedTopology(Model):
     match_label_expressions: tuple[TopologyLabel, ...] = ()
+
+    @property
+    def requirements(self) -> Requirements:
+        return tuple(Requirement(each.key, "In", frozenset(each.values)) for each in self.match_label_expressions)
 
 
 class StorageClass(ClusterObject):
     kind: str = "StorageClass"
     provisioner: str = ""
     volume_binding_mode: str = "Immediate"
-    allowed_topologies: tuple[Topology, ...] = ()
+    allowed_topologies: tuple[AllowedTopology, ...] = ()
 
 
 class CsiNodeDriver(Model):

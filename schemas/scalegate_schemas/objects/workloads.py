@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasPath, BeforeValidator, Field
 
-from scalegate_schemas.objects.meta import Count, Int32, Model, Object
+from scalegate_schemas.objects.meta import Count, Int32, Model, Object, subject
 from scalegate_schemas.objects.pods import Template
 from scalegate_schemas.objects.selectors import LabelSelector
 
@@ -122,15 +122,21 @@ class Workload(Object):
         return wanted if self.spec.completions is None else min(wanted, self.spec.completions)
 
 
-class HorizontalPodAutoscaler(Object):
-    kind: str = "HorizontalPodAutoscaler"
+class _Scaling(Object):
     target: Reference = Field(validation_alias=AliasPath("spec", "scaleTargetRef"))
+
+    @property
+    def target_subject(self) -> str:
+        return subject(self.target.kind, self.namespace, self.target.name)
+
+
+class HorizontalPodAutoscaler(_Scaling):
+    kind: str = "HorizontalPodAutoscaler"
     minimum: Count | None = Field(None, validation_alias=AliasPath("spec", "minReplicas"))
 
 
-class ScaledObject(Object):
+class ScaledObject(_Scaling):
     kind: str = "ScaledObject"
-    target: Reference = Field(validation_alias=AliasPath("spec", "scaleTargetRef"))
     minimum: Count | None = Field(None, validation_alias=AliasPath("spec", "minReplicaCount"))
 
     @property

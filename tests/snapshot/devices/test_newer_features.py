@@ -3,7 +3,7 @@
 import pytest
 
 from scalegate import fit
-from scalegate.snapshot.devices.search import Search
+from scalegate.snapshot.devices.search import DeviceSearch
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.scheduler import Scheduler
 from scalegate.sources.reader import read_cluster
@@ -140,8 +140,8 @@ def test_a_toleration_compares_numbers(operator, value, count):
 
 
 def test_equal_pending_claims_are_searched_for_once_on_each_node(monkeypatch):
-    searches, run = [], Search.run
-    monkeypatch.setattr(Search, "run", lambda *arguments: searches.append(1) or run(*arguments))
+    searches, run = [], DeviceSearch.run
+    monkeypatch.setattr(DeviceSearch, "run", lambda *arguments: searches.append(1) or run(*arguments))
     nodes = [each for name in "abcdefgh" for each in (node(name), gpu_slice(name, 1))]
     waiting = [pod(f"p{n}", labels={"job": str(n)}, resourceClaims=uses_template("one")) for n in range(8)]
     report = evaluate([*nodes, gpu_class(), claim_template("one"), *waiting], only=["pending"])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from scalegate.decisions.karpenter.consolidation import Consolidation, NodeCandidate, Removal
+from scalegate.decisions.karpenter.consolidation import Consolidation, NodeCandidate, TrialRemoval
 from scalegate.simulation.karpenter import manages
 from scalegate.simulation.karpenter.provisioning import Launch
 from scalegate_schemas.facts.karpenter import NodePoolFacts
@@ -40,16 +40,16 @@ class Loop:
         self._consolidation, self.nodes = consolidation, {node.name: node for node in nodes if manages(node)}
         self.methods = (self.emptiness, self.drift, self.multi_node, self.single_node)
 
-    def emptiness(self) -> Iterator[Removal]:
+    def emptiness(self) -> Iterator[TrialRemoval]:
         while True:
             empty = (each for each in self._sorted() if each.empty and each.may_consolidate)
             chosen = self._within_budgets(empty, lambda pool: pool.empty_allowed)
-            chosen = [each for each in chosen if Removal(self._consolidation, [each]).is_allowed()]
-            if not chosen or not (removal := Removal(self._consolidation, chosen)).is_allowed():
+            chosen = [each for each in chosen if TrialRemoval(self._consolidation, [each]).is_allowed()]
+            if not chosen or not (removal := TrialRemoval(self._consolidation, chosen)).is_allowed():
                 return
             yield removal
 
-    def drift(self) -> Iterator[Removal]:
+    def drift(self) -> Iterator[TrialRemoval]:
         """One node at a time: those of static pools, then empty ones, then the longest drifted."""
         fleet = self._consolidation.fleet
         drifted = [(each, drift.since) for each in self._sorted() if (drift := fleet.drift(each.node))]
@@ -58,29 +58,29 @@ class Loop:
             candidate = self._consolidation.candidate(earlier.node)
             if (
                 candidate.goes_for_drift
-                and (removal := Removal(self._consolidation, [candidate], drift=True)).is_allowed()
+                and (removal := TrialRemoval(self._consolidation, [candidate], drift=True)).is_allowed()
             ):
                 yield removal
 
-    def multi_node(self) -> Iterator[Removal]:
+    def multi_node(self) -> Iterator[TrialRemoval]:
         while removal := self._longest_run(self._within_budgets(self._in_use(), lambda p: p.underutilized_allowed)):
             yield removal
 
-    def single_node(self) -> Iterator[Removal]:
+    def single_node(self) -> Iterator[TrialRemoval]:
         """The NodePools take turns. Karpenter's order among them is random, and most often this one."""
         by_pool = defaultdict(list)
         for each in self._in_use():
             by_pool[each.pool_name].append(each.node)
         for node in filter(None, chain.from_iterable(zip_longest(*by_pool.values()))):
-            if (removal := Removal(self._consolidation, [self._consolidation.candidate(node)])).is_allowed():
+            if (removal := TrialRemoval(self._consolidation, [self._consolidation.candidate(node)])).is_allowed():
                 yield removal
 
-    def _longest_run(self, candidates: Sequence[NodeCandidate]) -> Removal | None:
+    def _longest_run(self, candidates: Sequence[NodeCandidate]) -> TrialRemoval | None:
         """By bisection, as Karpenter does. So it misses three nodes that save together if the first two don't."""
         found, low, high = None, 1, min(len(candidates), _MOST_TOGETHER) - 1
         while low <= high:
             middle = (low + high) // 2
-            if (removal := Removal(self._consolidation, candidates[: middle + 1])).is_allowed():
+            if (removal := TrialRemoval(self._consolidation, candidates[: middle + 1])).is_allowed():
                 found, low = removal, middle + 1
             else:
                 high = middle - 1
@@ -121,7 +121,7 @@ def settle(consolidation: Consolidation, nodes: Iterable[Node]) -> list[Command]
             consolidation.end_timers()
 
 
-def _carry_out(consolidation: Consolidation, loop: Loop, removal: Removal) -> Command:
+def _carry_out(consolidation: Consolidation, loop: Loop, removal: TrialRemoval) -> Command:
     pods = {each.node.name: [pod.subject for pod in each.pods_to_move] for each in removal.candidates}
     made, moves = consolidation.carry_out(removal)
     gone = [loop.nodes.pop(name) for name in sorted(pods)]

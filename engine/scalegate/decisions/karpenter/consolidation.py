@@ -15,7 +15,7 @@ from scalegate.decisions.pending import pending_pods, quoted
 from scalegate.decisions.run import Derivers, Judgement, Run
 from scalegate.decisions.scale_down import Candidate
 from scalegate.facts.cluster import cluster_facts
-from scalegate.facts.karpenter_trials import cost_of, move_facts, replacement_facts, short_name
+from scalegate.facts.karpenter_trials import cost_of, move_facts, replacement_facts
 from scalegate.simulation.karpenter import POOL, manages
 from scalegate.simulation.karpenter.disruption import Disruptions, Trial, are_placed_again
 from scalegate.simulation.karpenter.fleet import PREDICTED
@@ -58,7 +58,7 @@ def provision_backlog(run: Run) -> Backlog:
             snapshot.remove(pod)
         result = provisioner.provision()
     for pod, node in (*expected, *untried):
-        nominated[node].append(short_name(pod))
+        nominated[node].append(pod.namespaced_name)
     return Backlog(provisioner.pending, provisioner.displaced, nominated, cluster)
 
 
@@ -80,7 +80,7 @@ class Consolidation:
             self._candidates[node.name] = NodeCandidate(self, node)
         return self._candidates[node.name]
 
-    def carry_out(self, removal: "Removal") -> tuple[list[Node], list[tuple[Pod, str]]]:
+    def carry_out(self, removal: "TrialRemoval") -> tuple[list[Node], list[tuple[Pod, str]]]:
         made, moves = self.disruptions.carry_out(removal.trial, removal.launches)
         for name in {*(each.node.name for each in removal.candidates), *(name for _, name in moves)}:
             self._candidates.pop(name, None)
@@ -206,7 +206,7 @@ class NodeCandidate(Candidate):
         judgement = self.judge(None, quietly=True, drift=False) if self.goes_for_drift else self.verdict_with_room
         return judgement.verdict == "remove"
 
-    def derivers_for(self, removal: "Removal | None", drift: bool = True) -> Derivers:
+    def derivers_for(self, removal: "TrialRemoval | None", drift: bool = True) -> Derivers:
         derivers = {
             **super().derivers,
             "cluster": lambda _: self._consolidation.backlog.cluster,
@@ -220,14 +220,14 @@ class NodeCandidate(Candidate):
             derivers["object"] = lambda node: node.model_dump(mode="json", by_alias=True)
         return derivers
 
-    def judge(self, removal: "Removal | None", quietly: bool = False, drift: bool = True) -> Verdict:
+    def judge(self, removal: "TrialRemoval | None", quietly: bool = False, drift: bool = True) -> Verdict:
         run = self._consolidation.quiet if quietly else self.run
         return run.judge(KARPENTER_SCALE_DOWN, self.node, self.derivers_for(removal, drift))
 
     @cached_property
-    def alone(self) -> "Removal":
+    def alone(self) -> "TrialRemoval":
         """It is simulated once, so it is out of date after the next command."""
-        return Removal(self._consolidation, [self], drift=self.goes_for_drift)
+        return TrialRemoval(self._consolidation, [self], drift=self.goes_for_drift)
 
     @property
     def derivers(self) -> Derivers:
@@ -254,7 +254,7 @@ class NodeCandidate(Candidate):
         return judgement
 
 
-class Removal:
+class TrialRemoval:
     """Some nodes that would go together. Nothing is simulated until a rule asks."""
 
     def __init__(self, consolidation: Consolidation, candidates: Sequence[NodeCandidate], drift: bool = False) -> None:
@@ -359,7 +359,7 @@ class Removal:
 
     def _impossible(self, candidate: NodeCandidate) -> str | None:
         if candidate.blockers and not (self.drift and candidate.claim.termination_grace_period is not None):
-            return f"{short_name(next(iter(candidate.blockers.values())))} blocks it"
+            return f"{next(iter(candidate.blockers.values())).namespaced_name} blocks it"
         if self.trial.unplaced:
             return "a pod has nowhere to go"
         if self.launches and not self.drift and not (self.trial.replacement and self.trial.replacement.cheaper_types):

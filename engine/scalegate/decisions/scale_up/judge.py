@@ -11,8 +11,8 @@ from scalegate.facts.cluster import cluster_facts
 from scalegate.facts.scale_up import demand_facts, group_facts, new_node_facts
 from scalegate.rules.catalog import Facts
 from scalegate.rules.conditions import Comparison, atoms, facts_in
-from scalegate.simulation.scale_up.headroom import Question
-from scalegate.simulation.scale_up.pod_sets import PodSet
+from scalegate.simulation.scale_up.headroom import MayGrow
+from scalegate.simulation.scale_up.pod_sets import EqualPods
 from scalegate.snapshot.groups import Group
 from scalegate_schemas.facts.base import NoOutputs
 from scalegate_schemas.facts.scale_up import ChoiceFacts, LimitFacts, NewNodeFitFacts
@@ -31,7 +31,7 @@ def subject_of(group: Group) -> str:
 class GroupJudge:
     def __init__(self, run: Run) -> None:
         self._run, self._cluster = run, cluster_facts(run)
-        self._warnings: dict[PodSet, list[Notice]] = defaultdict(list)
+        self._warnings: dict[EqualPods, list[Notice]] = defaultdict(list)
         self.may_grow = cache(lambda question: self(question).verdict == "grow")
         self._group = cache(lambda group, size: group_facts(run, group, size))
         self._new_node = cache(lambda template: new_node_facts(run, template))
@@ -39,7 +39,7 @@ class GroupJudge:
         self._of_pod = {**run.pod_derivers, "demand": lambda pod: demand_facts(run, pod)}
         self._pod_facts = cache(lambda pod_set: run.facts_of(pod_set.pod, self._of_pod))
         policy = run.library.policies[SCALE_UP.name]
-        found = dict.fromkeys(atom for rule in (*policy.rules, *policy.notes) for atom in atoms(rule.when))
+        found = dict.fromkeys(atom for rule in policy.rules_and_notes for atom in atoms(rule.when))
         tests = [atom for atom in found if isinstance(atom, Comparison) and atom.groups & _OF_THE_POD]
         self._reads_objects = not all(isinstance(atom, Comparison) for atom in found)
         self._tests = [test for test in tests if test.groups <= {*_OF_THE_POD, "params"}]
@@ -47,7 +47,7 @@ class GroupJudge:
         self._compared = [fact for fact in mixed if fact.group in _OF_THE_POD]
 
     def __call__(
-        self, question: Question, fit: NewNodeFitFacts = FITS, choice: ChoiceFacts = NO_CHOICE
+        self, question: MayGrow, fit: NewNodeFitFacts = FITS, choice: ChoiceFacts = NO_CHOICE
     ) -> Judgement[NoOutputs]:
         run, pod, of_pod = self._run, question.pod_set.pod, self._pod_facts(question.pod_set)
         facts = run.facts_of(pod, {})
@@ -66,7 +66,7 @@ class GroupJudge:
         self._warnings[question.pod_set] += judgement.warnings
         return judgement
 
-    def warnings(self, sets: Collection[PodSet]) -> list[Notice]:
+    def warnings(self, sets: Collection[EqualPods]) -> list[Notice]:
         """What the notes said when groups were asked about these sets: each note once for each group."""
         found = (warning for each, warnings in self._warnings.items() if each in sets for warning in warnings)
         return list({(each.code, each.subject): each for each in reversed(list(found))}.values())[::-1]

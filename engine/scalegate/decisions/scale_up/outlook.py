@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from scalegate.decisions.scale_up.results import Prediction, left_out_of_template
 from scalegate.decisions.sentences import as_clause
 from scalegate.progress import tracked
-from scalegate.simulation.scale_up.headroom import MOST_NEW_NODES, Question
-from scalegate.simulation.scale_up.loop import Loops, Outcome
+from scalegate.simulation.scale_up.headroom import MOST_NEW_NODES, MayGrow
+from scalegate.simulation.scale_up.loop import LoopResult, Loops
 from scalegate.simulation.scale_up.options import GroupTemplate
-from scalegate.simulation.scale_up.pod_sets import PodSet
+from scalegate.simulation.scale_up.pod_sets import EqualPods
 from scalegate.snapshot.groups import Group
 from scalegate_schemas.answers.base import GroupOutlook
 from scalegate_schemas.facts.scale_up import NewNodeFitFacts
@@ -27,7 +27,7 @@ def _outlook(prediction: Prediction, group: Group) -> GroupOutlook:
     outlook = GroupOutlook(group=group.title, size=size, max_size=group.max_size, basis=None, helps=None)
     if not templates:
         decision = prediction.judge(
-            Question(group, None, prediction.sets[0], size), NewNodeFitFacts(passes=None)
+            MayGrow(group, None, prediction.sets[0], size), NewNodeFitFacts(passes=None)
         ).decision
         outlook.why_not, outlook.helps = (
             [as_clause(decision.message)],
@@ -47,7 +47,7 @@ def _outlook(prediction: Prediction, group: Group) -> GroupOutlook:
             outlook.why_not = [cause]
             if not certain:
                 return outlook
-    headroom, verdicts = prediction.loops.headroom(Outcome()), set()
+    headroom, verdicts = prediction.loops.headroom(LoopResult()), set()
     for each in placed if outcome.added else ():
         decision = prediction.judge(headroom.question(outcome.added[0], each)).decision
         verdicts.add(decision.verdict)
@@ -61,14 +61,14 @@ def _outlook(prediction: Prediction, group: Group) -> GroupOutlook:
     return outlook
 
 
-def _why_left(prediction: Prediction, templates: Sequence[GroupTemplate], pod_set: PodSet) -> tuple[str, bool]:
+def _why_left(prediction: Prediction, templates: Sequence[GroupTemplate], pod_set: EqualPods) -> tuple[str, bool]:
     """Also whether that is certain."""
     if error := prediction.setup.undecided.get(pod_set):
         return f"it can't be decided: {error}", False
     causes = []
     for template in templates:
         (fit,) = prediction.fits(template, [pod_set.pod])
-        decision = prediction.judge(Question(template.group, template, pod_set, 0), fit).decision
+        decision = prediction.judge(MayGrow(template.group, template, pod_set, 0), fit).decision
         if decision.verdict == "undecided":
             return as_clause(decision.message), False
         causes.append(as_clause(fit.why_not) or f"no more than {MOST_NEW_NODES:,} new nodes are tried")

@@ -12,7 +12,7 @@ from scalegate.decisions.scale_up.outlook import outlooks
 from scalegate.decisions.scale_up.results import Prediction
 from scalegate.discovery.karpenter import runs_alone
 from scalegate.simulation.karpenter import manages, uses_karpenter
-from scalegate.simulation.scale_up.loop import Outcome, Provisioned
+from scalegate.simulation.scale_up.loop import LoopResult, Provisioned
 from scalegate.simulation.scale_up.orders import likeliest
 from scalegate.simulation.scale_up.setup import Setup
 from scalegate.snapshot.groups import Group
@@ -46,7 +46,7 @@ def predict_scale_up(run: Run, pods: Sequence[Pod], *, each_group: bool = False)
 def provision_atomically(run: Run, pods: Sequence[Pod]) -> tuple[ScaleUp, Provisioned]:
     """One scale-up for all of the pods, or none."""
     if not pods:
-        return ScaleUp(), Provisioned(Outcome(), ())
+        return ScaleUp(), Provisioned(LoopResult(), ())
     with _prediction(run, pods, pods[0]) as prediction:
         outcome = prediction.loops.run_atomic()
         return prediction.result(outcome, atomic=True), Provisioned(outcome, pods)

@@ -9,18 +9,19 @@ from scalegate.decisions.run import Run, undecided
 from scalegate.decisions.scale_up.judge import FITS, GroupJudge, subject_of
 from scalegate.facts.scale_up import fit_facts, hourly_price
 from scalegate.rules.params import Origin
-from scalegate.simulation.scale_up.headroom import Question
-from scalegate.simulation.scale_up.loop import Loops, Outcome, Provisioned
+from scalegate.simulation.scale_up.headroom import MayGrow
+from scalegate.simulation.scale_up.loop import LoopResult, Loops, Provisioned
 from scalegate.simulation.scale_up.options import GroupTemplate
 from scalegate.simulation.scale_up.packing import Packing
-from scalegate.simulation.scale_up.pod_sets import PodSet, pod_sets
+from scalegate.simulation.scale_up.pod_sets import EqualPods, pod_sets
 from scalegate.simulation.scale_up.setup import Setup
 from scalegate.simulation.young_nodes import YoungNodes
-from scalegate.snapshot.groups import INSTANCE_TYPE, Group
+from scalegate.snapshot.groups import Group
 from scalegate.wording import some_of
 from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.scale_up import ChoiceFacts, NewNodeFitFacts
 from scalegate_schemas.facts.vocabularies import SCALE_UP
+from scalegate_schemas.objects.nodes import INSTANCE_TYPE
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.report import Decision, Notice
 from scalegate_schemas.scale_up import Growth, ScaleUp, Unhelped
@@ -31,11 +32,11 @@ MOST_EXPLAINED = 100
 
 
 class GroupFit(NamedTuple):
-    question: Question
+    question: MayGrow
     fit: NewNodeFitFacts = FITS
 
 
-Trials = dict[Group, dict[PodSet, GroupFit]]
+Trials = dict[Group, dict[EqualPods, GroupFit]]
 
 
 class Prediction:
@@ -43,7 +44,7 @@ class Prediction:
 
     def __init__(self, run: Run, setup: Setup, pods: Sequence[Pod], example: Pod) -> None:
         """If no pod needs a node, the rules are asked about `example`."""
-        self._example = PodSet([example])
+        self._example = EqualPods([example])
         self.run, self.setup, self.judge = run, setup, GroupJudge(run)
         self.sets = pod_sets(run, pods, self.judge.told_apart_by)
         self.loops = Loops(setup, self.sets, self.judge.may_grow)
@@ -53,7 +54,7 @@ class Prediction:
 
     def result(
         self,
-        outcome: Outcome,
+        outcome: LoopResult,
         ranges: Mapping[Group, tuple[int, int]] | None = None,
         earlier: Sequence[Provisioned] = (),
         atomic: bool = False,
@@ -62,9 +63,9 @@ class Prediction:
             at_end = self.trials(packing, outcome, self.setup.groups)
         at_start = at_end
         if outcome.added:
-            with self.loops.packed(Outcome()) as first:
+            with self.loops.packed(LoopResult()) as first:
                 untried = [each for each in self.setup.groups if each not in outcome.grown and each not in outcome.lost]
-                at_start = self.trials(first, Outcome(), untried)
+                at_start = self.trials(first, LoopResult(), untried)
         by_group = _added_by_group(outcome, packing, earlier)
         found = ScaleUp(
             need_no_node=[pod.subject for pod in by_group.pop(None, _Added([], [], set())).pods],
@@ -82,7 +83,7 @@ class Prediction:
         found.warnings = [*self.judge.warnings(self.loops.needing_nodes), *self._about_settings()]
         return found
 
-    def trials(self, packing: Packing, outcome: Outcome, groups: Sequence[Group]) -> Trials:
+    def trials(self, packing: Packing, outcome: LoopResult, groups: Sequence[Group]) -> Trials:
         """Each waiting set on a new node of each group: in a zone that takes it, if any does."""
         sets, headroom = list(packing.waiting)[:MOST_EXPLAINED], self.loops.headroom(outcome)
         sets = [each for each in sets if each not in self.setup.undecided]
@@ -93,9 +94,7 @@ class Prediction:
                     if each not in trials or (fit.passes and not trials[each].fit.passes):
                         trials[each] = GroupFit(headroom.question(template, each), fit)
             for each in () if trials else sets:
-                trials[each] = GroupFit(
-                    Question(group, None, each, headroom.sizes[group]), NewNodeFitFacts(passes=None)
-                )
+                trials[each] = GroupFit(MayGrow(group, None, each, headroom.sizes[group]), NewNodeFitFacts(passes=None))
         return found
 
     def fits(self, template: GroupTemplate, pods: Sequence[Pod]) -> list[NewNodeFitFacts]:
@@ -105,7 +104,7 @@ class Prediction:
     def _young(self) -> YoungNodes:
         return YoungNodes(self.run)
 
-    def _growth(self, asked: Question, new: "_Added", outcome: Outcome) -> Growth:
+    def _growth(self, asked: MayGrow, new: "_Added", outcome: LoopResult) -> Growth:
         group, add = asked.group, len(new.nodes)
         workloads = Counter(map(self.run.cluster.workload_of, new.pods))
         tied = sorted(outcome.tied.get(group, set()) - {group}, key=subject_of)
@@ -143,7 +142,7 @@ class Prediction:
         }
         return {text for text, applies in texts.items() if applies}.union(left_out_of_template(group))
 
-    def _stay(self, group: Group, outcome: Outcome, *trials: Mapping[PodSet, GroupFit]) -> Decision:
+    def _stay(self, group: Group, outcome: LoopResult, *trials: Mapping[EqualPods, GroupFit]) -> Decision:
         """The most telling question: a limit that leaves a pod waiting, a lost choice, a rule, and last a filter."""
         at_end, at_start = (list(each.values()) for each in trials)
         choice, fitting = ChoiceFacts(added=0), [each for each in at_end if each.fit.passes]
@@ -160,7 +159,7 @@ class Prediction:
             return _with_no_nodes(undecided(SCALE_UP, subject_of(group), error.cause, str(error)).decision)
         else:
             template = next(iter(self.templates[group]), None)
-            trial = GroupFit(Question(group, template, self._example, self.run.groups.size(group), has_room=True))
+            trial = GroupFit(MayGrow(group, template, self._example, self.run.groups.size(group), has_room=True))
         decision = self.judge(*trial, choice).decision
         if decision.verdict == "grow":
             message = f"The rule {decision.rule} lets it grow, but it gets no node: it is at a limit, or isn't needed."
@@ -169,7 +168,7 @@ class Prediction:
             decision.details["unchecked"] = list(left_out_of_template(group))
         return _with_no_nodes(decision)
 
-    def _unhelped(self, packing: Packing, outcome: Outcome, trials: Trials, atomic: bool) -> Iterator[Unhelped]:
+    def _unhelped(self, packing: Packing, outcome: LoopResult, trials: Trials, atomic: bool) -> Iterator[Unhelped]:
         for pod_set, count in packing.waiting.items():
             found = Unhelped(
                 workload=self.run.cluster.workload_of(pod_set.pod),
@@ -212,7 +211,9 @@ class _Added(NamedTuple):
     unchecked: set[str]
 
 
-def _added_by_group(outcome: Outcome, packing: Packing, earlier: Sequence[Provisioned]) -> dict[Group | None, _Added]:
+def _added_by_group(
+    outcome: LoopResult, packing: Packing, earlier: Sequence[Provisioned]
+) -> dict[Group | None, _Added]:
     """The pods that need no new node are under None."""
     by_group: dict[Group | None, _Added] = defaultdict(lambda: _Added([], [], set()))
     for template in (*(template for each in earlier for template in each.outcome.added), *outcome.added):

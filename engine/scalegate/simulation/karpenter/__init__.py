@@ -10,7 +10,6 @@ from scalegate_schemas.objects.karpenter import POOL as POOL
 from scalegate_schemas.objects.karpenter import NodePool
 from scalegate_schemas.objects.nodes import Node, Taint
 
-CAPACITY_TYPE = "karpenter.sh/capacity-type"
 INITIALIZED = "karpenter.sh/initialized"
 REGISTERED = "karpenter.sh/registered"
 UNREGISTERED = "karpenter.sh/unregistered"

@@ -1,6 +1,6 @@
 """Instance types as the rows of a table, with their offerings as the rows of another."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -8,14 +8,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from scalegate.simulation.karpenter import CAPACITY_TYPE, manages
+from scalegate.simulation.karpenter import manages
 from scalegate.simulation.karpenter.requirements import LabelValues, Values, describes_type, is_well_known
 from scalegate.snapshot.cluster import Cluster
-from scalegate.snapshot.groups import INSTANCE_TYPE, ZONE
 from scalegate.snapshot.nodes import Column, Mask
 from scalegate_schemas.objects.instance_types import InstanceType, InstanceTypes, Offering
 from scalegate_schemas.objects.meta import Amounts, amounts
-from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.nodes import CAPACITY_TYPE, DEFAULT_MAX_PODS, INSTANCE_TYPE, ZONE, Node
 
 Prices = NDArray[np.float64]
 """For each type or offering. Infinite where it can't be launched, and not a number where the price is unknown."""
@@ -24,18 +23,18 @@ UNLIMITED = 2**53
 # Codes for a label's value.
 _UNKNOWN, _ABSENT = 0, 1
 # Every node has these, so a catalog that doesn't mention one isn't taken to have none.
-_ASSUMED = {"pods": 110, "ephemeral-storage": UNLIMITED}
+_ASSUMED = {"pods": DEFAULT_MAX_PODS, "ephemeral-storage": UNLIMITED}
 COMMON_RESOURCES = frozenset({"cpu", "memory", *_ASSUMED})
 _ANYWHERE = (Offering(), Offering(capacity_type="spot"))
 _OTHER_TYPE = InstanceType.model_construct(name="", allocatable={}, offerings=_ANYWHERE)
 
 
-class Offer(NamedTuple):
+class TypeOffering(NamedTuple):
     type: InstanceType
     offering: Offering
 
 
-class Catalog:
+class InstanceCatalog:
     """The last row stands for every type that the input doesn't show: of any size, with any labels."""
 
     def __init__(self, types: Iterable[InstanceType], listed: bool, partial: bool = False) -> None:
@@ -43,7 +42,7 @@ class Catalog:
         self.listed, self.partial = listed, partial
         self.row = {each.name: row for row, each in enumerate(self.types[:-1])}
         self.known: Mask = np.arange(len(self.types)) < len(self.row)
-        self._offers = [Offer(each, offering) for each in self.types for offering in each.offerings]
+        self._offers = [TypeOffering(each, offering) for each in self.types for offering in each.offerings]
         self._type_of = np.repeat(np.arange(len(self.types)), [len(each.offerings) for each in self.types])
         self._available = np.array([offer.offering.available for offer in self._offers])
         self._prices: Prices = np.array([offer.offering.price for offer in self._offers], dtype=np.float64)
@@ -60,11 +59,10 @@ class Catalog:
         return key in self.keys or is_well_known(key)
 
     def price_of(self, node: Node) -> float | None:
-        """For one hour. A node that doesn't say how it was bought is taken as on-demand."""
-        labels = node.metadata.labels
-        if (row := self.row.get(labels.get(INSTANCE_TYPE, ""))) is None:
+        """For one hour."""
+        if (row := self.row.get(node.instance_type)) is None:
             return None
-        zone, bought = labels.get(ZONE), capacity_type(labels)
+        zone, bought = node.metadata.labels.get(ZONE), node.capacity_type
         prices = (
             each.price
             for each in self.types[row].offerings
@@ -85,7 +83,7 @@ class Catalog:
             types = types & (self.allocatable(resource) >= amount)
         return types
 
-    def cheapest(self, types: Mask, values: LabelValues) -> Offer | None:
+    def cheapest(self, types: Mask, values: LabelValues) -> TypeOffering | None:
         """Where no price is known, the smallest. None if only a type that the input doesn't show would do."""
         rows = (self.offerings(values) & (types & self.known)[self._type_of]).nonzero()[0]
         if not len(rows) or (not self.listed and any(self._no_node_shows(key, allowed) for key, allowed in values)):
@@ -128,7 +126,7 @@ class Catalog:
     def _code(self, key: str) -> tuple[Column, dict[str, int]]:
         values: dict[str, int] = {}
 
-        def code(offer: Offer) -> int:
+        def code(offer: TypeOffering) -> int:
             own = {
                 INSTANCE_TYPE: offer.type.name,
                 ZONE: offer.offering.zone,
@@ -150,15 +148,6 @@ class Catalog:
         return np.array(stated, dtype=np.int64)
 
 
-def capacity_type(labels: Mapping[str, str]) -> str:
-    spot = (
-        labels.get("eks.amazonaws.com/capacityType") == "SPOT"
-        or labels.get("kubernetes.azure.com/scalesetpriority") == "spot"
-        or "true" in (labels.get("cloud.google.com/gke-spot"), labels.get("cloud.google.com/gke-preemptible"))
-    )
-    return labels.get(CAPACITY_TYPE) or ("spot" if spot else "on-demand")
-
-
 def types_seen(nodes: Sequence[Node]) -> list[InstanceType]:
     """Each as the first of its nodes shows it, in any zone and at no known price."""
     first = {node.metadata.labels.get(INSTANCE_TYPE): node for node in reversed(nodes) if node.status.allocatable}
@@ -175,17 +164,17 @@ def types_seen(nodes: Sequence[Node]) -> list[InstanceType]:
     ]
 
 
-_catalogs: WeakKeyDictionary[Cluster, Catalog] = WeakKeyDictionary()
+_catalogs: WeakKeyDictionary[Cluster, InstanceCatalog] = WeakKeyDictionary()
 
 
-def catalog_of(cluster: Cluster) -> Catalog:
+def catalog_of(cluster: Cluster) -> InstanceCatalog:
     """Of two documents that list one type, the later by name counts. With none, it has the types of the nodes."""
     if cluster not in _catalogs:
         if documents := cluster.all(InstanceTypes):
             _catalogs[cluster] = _listed(_Documents(documents))
         else:
             nodes = sorted(cluster.all(Node), key=lambda node: not manages(node))
-            _catalogs[cluster] = Catalog(types_seen(nodes), listed=False)
+            _catalogs[cluster] = InstanceCatalog(types_seen(nodes), listed=False)
     return _catalogs[cluster]
 
 
@@ -197,6 +186,6 @@ class _Documents(list[InstanceTypes]):
 
 
 @lru_cache(maxsize=2)
-def _listed(documents: _Documents) -> Catalog:
+def _listed(documents: _Documents) -> InstanceCatalog:
     types = {each.name: each for document in documents for each in document.instance_types}
-    return Catalog(types.values(), listed=True, partial=any(document.partial for document in documents))
+    return InstanceCatalog(types.values(), listed=True, partial=any(document.partial for document in documents))

@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
-from scalegate.simulation.karpenter.requirements import HOSTNAME, LabelValues, label_values, normalized
+from scalegate.simulation.karpenter.requirements import LabelValues, label_values, normalized
 from scalegate.snapshot.attachments import claimed_volumes
 from scalegate.snapshot.cluster import Cluster
-from scalegate.snapshot.pod_counts import PodQuery, Scope, affinity_query, with_own_labels
-from scalegate_schemas.objects.nodes import Toleration
+from scalegate.snapshot.pod_counts import PodQuery, affinity_query, spread_query
+from scalegate_schemas.objects.nodes import HOSTNAME, Toleration
 from scalegate_schemas.objects.pods import AffinityTerm, Pod, PodPreference, Spread
-from scalegate_schemas.objects.selectors import NodeSelectorTerm, Requirement, Requirements, equal_to
+from scalegate_schemas.objects.selectors import NodeSelectorTerm, Requirements, equal_to
 from scalegate_schemas.objects.storage import PersistentVolume, StorageClass, VolumeClaim
 
 ANY_SOFT_TAINT = Toleration(operator="Exists", effect="PreferNoSchedule")
@@ -74,7 +74,7 @@ def node_alternatives(pod: Pod) -> list[Requirements]:
 def attempts(pod: Pod, respect_preferences: bool, pools_have_soft_taints: bool) -> Iterator[Attempt]:
     """In Karpenter's order. Of the node affinity's terms, and of its preferences, only the first is in force."""
     affinity, nodes, tolerations = pod.spec.affinity, node_alternatives(pod), pod.spec.tolerations
-    spreads = [each for each in pod.spec.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule"]
+    spreads = pod.spec.required_spreads
     firm = [_term("affinity", pod, term) for term in affinity.near or ()]
     firm += (_term("anti-affinity", pod, term) for term in affinity.apart or ())
     soft: list[Term] = []
@@ -113,11 +113,10 @@ def _term(kind: Literal["affinity", "anti-affinity"], pod: Pod, term: AffinityTe
 
 
 def _spread(pod: Pod, spread: Spread, nodes: Sequence[Requirements], tolerations: tuple[Toleration, ...]) -> Term:
-    selector = with_own_labels(spread.label_selector, pod.metadata.labels, spread.match_label_keys)
     return Term(
         "topology spread",
         spread.topology_key,
-        PodQuery((Scope(frozenset([pod.namespace])),), selector, skip_terminating=True),
+        spread_query(pod, spread),
         spread.max_skew,
         spread.min_domains,
         tuple(nodes) if spread.node_affinity_policy == "Honor" and all(nodes) else None,
@@ -143,7 +142,4 @@ def _places(claim: VolumeClaim, cluster: Cluster) -> list[Requirements]:
         local = bool(volume and not volume.spec.csi and not volume.spec.in_tree_disk)
         return [tuple(each for each in requirements_of(term) if not local or each.key != HOSTNAME) for term in terms]
     storage_class = cluster.get(StorageClass, claim.spec.storage_class_name or "")
-    return [
-        normalized(Requirement(each.key, "In", frozenset(each.values)) for each in topology.match_label_expressions)
-        for topology in (storage_class.allowed_topologies if storage_class else ())
-    ]
+    return [normalized(each.requirements) for each in (storage_class.allowed_topologies if storage_class else ())]

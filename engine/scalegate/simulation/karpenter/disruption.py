@@ -9,7 +9,7 @@ from scalegate.simulation.karpenter.catalog import UNLIMITED
 from scalegate.simulation.karpenter.nodes import ExistingNodes
 from scalegate.simulation.karpenter.pools import PlannedNode, PoolTemplate
 from scalegate.simulation.karpenter.provisioning import Launch, carry_out, launch_of, recreated
-from scalegate.simulation.karpenter.replacement import Replacement, replacement_for
+from scalegate.simulation.karpenter.replacement import NewNodeChoice, replacement_for
 from scalegate.simulation.karpenter.scheduler import Failure, KarpenterScheduler
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.ledger import Snapshot
@@ -40,7 +40,7 @@ class Trial:
     unchecked: set[str] = field(default_factory=set)
 
     @cached_property
-    def replacement(self) -> Replacement | None:
+    def replacement(self) -> NewNodeChoice | None:
         return replacement_for(self.nodes, self.planned[0]) if len(self.planned) == 1 else None
 
     @cached_property

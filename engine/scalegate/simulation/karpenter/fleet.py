@@ -48,7 +48,7 @@ class Fleet:
             if params[name] not in choices:
                 raise problem(f"{name} is {params[name]}", hint=f"Karpenter takes {' or '.join(choices)}.")
         self.fails_claims: bool = params["ignore-dra-requests"] and self.minor >= 7
-        self.claims_listed = "NodeClaim" in cluster.listed and not cluster.has_gap("NodeClaim", "")
+        self.claims_listed = cluster.has_all("NodeClaim")
         by_id = {node.spec.provider_id: node.name for node in cluster.all(Node) if node.spec.provider_id}
         self.claims = {
             by_id.get(claim.status.provider_id) or claim.status.node_name or claim.name: claim
@@ -63,7 +63,7 @@ class Fleet:
         """In the order in which Karpenter tries them. If the input can't tell of one, its nodes stand in for it."""
         cluster = self.cluster
         pools = {pool.name: pool for pool in cluster.all(NodePool)}
-        if "NodePool" not in cluster.listed or cluster.has_gap("NodePool", ""):
+        if not cluster.has_all("NodePool"):
             for node in filter(manages, cluster.all(Node)):
                 if (name := node.metadata.labels[POOL]) not in pools:
                     pools[name] = _pool_like(node)

@@ -11,14 +11,13 @@ import numpy as np
 from scalegate.simulation.karpenter import POOL, REGISTERED, UNREGISTERED
 from scalegate.simulation.karpenter.fleet import Fleet
 from scalegate.simulation.karpenter.pools import untolerated
-from scalegate.simulation.karpenter.requirements import HOSTNAME
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.ledger import NewNode, Snapshot
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
 from scalegate_schemas.objects.instance_types import InstanceTypes
 from scalegate_schemas.objects.karpenter import NodeClaim, NodePool
 from scalegate_schemas.objects.meta import Amounts, Metadata, amounts
-from scalegate_schemas.objects.nodes import CORDON, Node, NodeSpec, NodeStatus, Taint, Toleration
+from scalegate_schemas.objects.nodes import CORDON, HOSTNAME, Node, NodeSpec, NodeStatus, Taint, Toleration
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.selectors import Requirements, selects
 from scalegate_schemas.objects.workloads import Workload

@@ -6,6 +6,7 @@ from datetime import datetime
 from scalegate.simulation.karpenter import DISRUPTED, minor_version
 from scalegate.simulation.state import Simulation
 from scalegate_schemas.objects.karpenter_pods import DO_NOT_DISRUPT
+from scalegate_schemas.objects.meta import seconds_since
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.units import parse_duration
 
@@ -32,7 +33,7 @@ def protected_for(pod: Pod) -> float | None:
 
 
 def running_for(pod: Pod, now: datetime) -> float | None:
-    return max((now - pod.start_time).total_seconds(), 0.0) if pod.start_time else None
+    return seconds_since(pod.start_time, now) if pod.start_time else None
 
 
 def stays_to_the_end(pod: Pod, sim: Simulation) -> bool:
@@ -52,7 +53,7 @@ def stays_to_the_end(pod: Pod, sim: Simulation) -> bool:
 
 
 def eviction_cost(pod: Pod) -> float:
-    cost = 1 + (pod.spec.priority or 0) / 2**25
+    cost = 1 + pod.priority / 2**25
     if text := pod.metadata.annotations.get("controller.kubernetes.io/pod-deletion-cost"):
         with suppress(ValueError, OverflowError):
             cost += int(text) / 2**27

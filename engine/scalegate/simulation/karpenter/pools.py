@@ -7,26 +7,16 @@ from functools import cache
 
 from scalegate.simulation.amounts import quantity_text
 from scalegate.simulation.karpenter import POOL
-from scalegate.simulation.karpenter.catalog import COMMON_RESOURCES, Catalog
+from scalegate.simulation.karpenter.catalog import COMMON_RESOURCES, InstanceCatalog
 from scalegate.simulation.karpenter.constraints import ANY_SOFT_TAINT, Attempt, node_alternatives
-from scalegate.simulation.karpenter.requirements import (
-    HOSTNAME,
-    REGION,
-    LabelValues,
-    by_label,
-    conflicts,
-    label_values,
-)
+from scalegate.simulation.karpenter.requirements import REGION, LabelValues, by_label, conflicts, label_values
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import Refusal
 from scalegate_schemas.objects.karpenter import NodePool
-from scalegate_schemas.objects.meta import Amounts, amounts
-from scalegate_schemas.objects.nodes import Taint, Toleration
-from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.meta import Amounts, amounts, in_nanos
+from scalegate_schemas.objects.nodes import HOSTNAME, Taint, Toleration
+from scalegate_schemas.objects.pods import HostPort, Pod
 from scalegate_schemas.objects.selectors import Requirement, equal_to
-from scalegate_schemas.units import MILLI, NANO
-
-HostPort = tuple[str, int, str]
 
 
 def untolerated(taints: Iterable[Taint], tolerations: Sequence[Toleration]) -> Taint | None:
@@ -40,13 +30,13 @@ def pool_requirements(pool: NodePool) -> tuple[Requirement, ...]:
 
 
 def quantity(resource: str, amount: int) -> str:
-    return quantity_text(resource, amount * (MILLI if resource == "cpu" else NANO))
+    return quantity_text(resource, in_nanos({resource: amount})[resource])
 
 
 class PoolTemplate:
     """A NodePool, with the instance types that it allows and the DaemonSets that its nodes run."""
 
-    def __init__(self, pool: NodePool, catalog: Catalog, daemons: Iterable[Pod]) -> None:
+    def __init__(self, pool: NodePool, catalog: InstanceCatalog, daemons: Iterable[Pod]) -> None:
         template = pool.spec.template
         self.pool, self.name, self.catalog, self.taints = pool, pool.name, catalog, template.spec.taints
         labels = {**template.metadata.labels, POOL: pool.name, HOSTNAME: "(a new node)"}
@@ -104,12 +94,9 @@ class PlannedNode:
         """For its taints, host ports or labels."""
         if taint := self.template.untolerated(attempt.tolerations):
             return Refusal("Taint", f"the pod doesn't tolerate its taint {taint.key}")
-        for protocol, port, address in pod.spec.host_ports:
-            if any(
-                taken[:2] == (protocol, port) and (address == taken[2] or "0.0.0.0" in (address, taken[2]))
-                for taken in self.ports
-            ):
-                return Refusal("HostPort", f"a DaemonSet takes the host port {port} on its nodes")
+        for port in pod.spec.host_ports:
+            if any(map(port.clashes_with, self.ports)):
+                return Refusal("HostPort", f"a DaemonSet takes the host port {port.number} on its nodes")
         return self.template.conflict(self.values, attempt.values)
 
     def requests_with(self, pod: Pod) -> Amounts:

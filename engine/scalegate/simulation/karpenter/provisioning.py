@@ -4,24 +4,32 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scalegate.simulation.karpenter import CAPACITY_TYPE, INITIALIZED, POOL, REGISTERED
+from scalegate.simulation.karpenter import INITIALIZED, POOL, REGISTERED
 from scalegate.simulation.karpenter.constraints import node_alternatives
 from scalegate.simulation.karpenter.fleet import PREDICTED
 from scalegate.simulation.karpenter.nodes import ExistingNodes
 from scalegate.simulation.karpenter.pods import is_reschedulable, is_terminating, owner_kind, stays_to_the_end
 from scalegate.simulation.karpenter.pools import PlannedNode, PoolTemplate
-from scalegate.simulation.karpenter.requirements import HOSTNAME, is_well_known
+from scalegate.simulation.karpenter.requirements import is_well_known
 from scalegate.simulation.karpenter.scheduler import Failure, KarpenterScheduler
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.filters import Check, volumes
-from scalegate.snapshot.groups import INSTANCE_TYPE, ZONE
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.refusals import Refusal
 from scalegate_schemas.copying import copied
-from scalegate_schemas.objects.meta import Condition, Metadata
-from scalegate_schemas.objects.nodes import Node, NodeSpec, NodeStatus
+from scalegate_schemas.objects.meta import Condition, Metadata, in_nanos
+from scalegate_schemas.objects.nodes import (
+    CAPACITY_TYPE,
+    DEFAULT_MAX_PODS,
+    HOSTNAME,
+    INSTANCE_TYPE,
+    ZONE,
+    Node,
+    NodeSpec,
+    NodeStatus,
+)
 from scalegate_schemas.objects.pods import Pod
-from scalegate_schemas.units import MILLI, NANO
+from scalegate_schemas.units import NANO
 
 _READY = (Condition(type="Ready", status="True"),)
 
@@ -51,14 +59,13 @@ def launch_of(planned: PlannedNode) -> Launch:
     labels = {key: min(values.listed) for key, values in planned.values if values.listed and not values.inverted}
     if offer := template.catalog.cheapest(planned.types, planned.values):
         kind, offering = offer
-        allocatable, capacity = {"pods": 110 * NANO, **kind.allocatable}, kind.allocatable | kind.capacity
+        allocatable, capacity = {"pods": DEFAULT_MAX_PODS * NANO, **kind.allocatable}, kind.allocatable | kind.capacity
         labels |= {**kind.labels, INSTANCE_TYPE: kind.name, CAPACITY_TYPE: offering.capacity_type}
         labels |= {ZONE: offering.zone} if offering.zone else {}
     else:
         labels.pop(INSTANCE_TYPE, None)
         allocatable = capacity = {}
-    for name, amount in planned.requests.items():  # what the catalog doesn't give
-        allocatable = {name: amount * (MILLI if name == "cpu" else NANO), **allocatable}
+    allocatable = in_nanos(planned.requests) | allocatable  # what the catalog doesn't give
     return Launch(
         template.name,
         labels.get(INSTANCE_TYPE),

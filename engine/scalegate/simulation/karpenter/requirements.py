@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from scalegate.simulation.karpenter import CAPACITY_TYPE, POOL
-from scalegate.snapshot.groups import INSTANCE_TYPE, ZONE
+from scalegate.simulation.karpenter import POOL
 from scalegate.wording import some_of
+from scalegate_schemas.objects.nodes import CAPACITY_TYPE, INSTANCE_TYPE, ZONE
 from scalegate_schemas.objects.selectors import Requirement
 
-HOSTNAME = "kubernetes.io/hostname"
 REGION = "topology.kubernetes.io/region"
 ARCH, OS = "kubernetes.io/arch", "kubernetes.io/os"
 

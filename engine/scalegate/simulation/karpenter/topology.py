@@ -16,7 +16,6 @@ from scalegate.simulation.karpenter.nodes import ExistingNodes
 from scalegate.simulation.karpenter.pools import PlannedNode, PoolTemplate
 from scalegate.simulation.karpenter.requirements import (
     ANY,
-    HOSTNAME,
     NONE,
     LabelValues,
     Values,
@@ -29,7 +28,7 @@ from scalegate.simulation.karpenter.requirements import (
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.pod_counts import PodQuery, Tally, affinity_query
 from scalegate.snapshot.refusals import Refusal
-from scalegate_schemas.objects.nodes import Toleration
+from scalegate_schemas.objects.nodes import HOSTNAME, Toleration
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.selectors import Requirements
 

@@ -15,7 +15,6 @@ from scalegate.simulation.kinds.parts import Json, Lookup, parts_of
 from scalegate.simulation.kinds.trees import Path, without_nulls
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.kinds import find_kind
-from scalegate_schemas.objects.meta import Object
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.workload_kinds import GroupKind, WorkloadKindFile
@@ -136,11 +135,6 @@ class WorkloadKinds:
 def kinds_of(library: Library) -> WorkloadKinds:
     """The shipped kinds, and those that a team declares. Raises `InputError` for a bad declaration."""
     return library.once(_read_kinds)
-
-
-def whole_subject(item: Object) -> str:
-    """That of the object that a workload is one template of: RayCluster/ml/a for RayCluster/ml/a[head]."""
-    return item.subject.partition("[")[0]
 
 
 def template_path(workload: Workload) -> Path | None:

@@ -7,20 +7,21 @@ from typing import Any
 from scalegate import limits
 from scalegate.documents import place
 from scalegate.errors import problem
+from scalegate.wording import cel_gist
 
 _VARIABLES = ("object", "name", "used", "variables", "item", "key")
 _JVM_SIZE = re.compile(r"([0-9]{1,15})(?:([kmgtp])b?|(b))?")
 
 
-class Scope:
+class Variables:
     """The variables that expressions can read. Raises ValueError if one fails on them."""
 
     def __init__(self, **variables: Any) -> None:
         self._variables = variables
         self._activation: Any = None
 
-    def with_variables(self, **variables: Any) -> "Scope":
-        return Scope(**self._variables | variables)
+    def with_variables(self, **variables: Any) -> "Variables":
+        return Variables(**self._variables | variables)
 
     def value(self, written: Any) -> Any:
         """What is absent is None, and is left out of lists and mappings. A list within a list is spliced in."""
@@ -54,7 +55,7 @@ class Scope:
         except RuntimeError as error:
             cause = str(error)
         missing = re.search(r'Key not found in map : "(.*)"', cause)
-        cause = f"the field {missing[1]} is missing" if missing else f"a field has a wrong value ({_gist(cause)})"
+        cause = f"the field {missing[1]} is missing" if missing else f"a field has a wrong value ({cel_gist(cause)})"
         raise ValueError(f"{cause}, and {place(text)} needs it")
 
 
@@ -75,11 +76,7 @@ def check_expressions(written: Any) -> None:
         try:
             _compiled(str(written))
         except RuntimeError as error:
-            raise problem(f"not valid CEL: {_gist(str(error))}", place(written)) from None
-
-
-def _gist(error: str) -> str:
-    return re.sub(r"^(?:[A-Z_]+: )*(?:<input>:\d+:\d+: )?", "", error.partition("\n")[0])
+            raise problem(f"not valid CEL: {cel_gist(error)}", place(written)) from None
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
 
-from scalegate.simulation.kinds.expressions import Scope, is_expression
+from scalegate.simulation.kinds.expressions import Variables, is_expression
 from scalegate.simulation.kinds.trees import Match, Path, follow, merged_by_name, steps_of, value_at
 from scalegate_schemas.objects.workloads import MOVED_ON_DRAIN
 from scalegate_schemas.workload_kinds import OperatorBudget, PodsSpec, WorkloadKindFile
@@ -19,7 +19,7 @@ Lookup = Callable[[str, str, str, str], Json | None]
 def parts_of(data: Json, kind: str, find: Callable[[str], WorkloadKindFile], lookup: Lookup) -> Iterator[Json]:
     """A part that has `budget` is a budget's metadata and spec."""
     file = find(kind)
-    scope = Scope(object=data, name=data["metadata"].get("name") or data["metadata"].get("generateName", ""))
+    scope = Variables(object=data, name=data["metadata"].get("name") or data["metadata"].get("generateName", ""))
     uses, used = _used(scope, file, data, lookup)
     scope = scope.with_variables(used=used or {})
     scope = scope.with_variables(variables=scope.value(file.variables))
@@ -55,7 +55,7 @@ def _by_paths(file: WorkloadKindFile, data: Json) -> Iterator[Json]:
         }
 
 
-def _used(scope: Scope, file: WorkloadKindFile, data: Json, lookup: Lookup) -> tuple[str, Json | None]:
+def _used(scope: Variables, file: WorkloadKindFile, data: Json, lookup: Lookup) -> tuple[str, Json | None]:
     """The kind and name of the object that this one uses, and that object."""
     if not file.uses or not (name := scope.value(file.uses.name)):
         return "", None
@@ -71,22 +71,22 @@ def _gang(value: object) -> Json:
     return {"gang": True, "gang_size": value}
 
 
-def _matches(each: str, data: Json, scope: Scope) -> list[Match]:
+def _matches(each: str, data: Json, scope: Variables) -> list[Match]:
     if is_expression(each):
         return [Match(item, (), (index,)) for index, item in enumerate(scope.items(each))]
     return follow(data, each)
 
 
-def _at(match: Match, scope: Scope) -> Scope:
+def _at(match: Match, scope: Variables) -> Variables:
     return scope.with_variables(item=match.value, key=(match.keys or match.path or ("",))[-1])
 
 
-def _budget(budget: OperatorBudget, scope: Scope) -> Json:
+def _budget(budget: OperatorBudget, scope: Variables) -> Json:
     labels = {MOVED_ON_DRAIN: "true"} if scope.is_true(budget.moved_on_drain) else {}
     return {"metadata": {"name": scope.value(budget.name), "labels": labels}, "spec": _budget_spec(budget, scope)}
 
 
-def _budget_spec(budget: OperatorBudget, scope: Scope) -> Any:
+def _budget_spec(budget: OperatorBudget, scope: Variables) -> Any:
     if not scope.is_true(budget.when):
         return {}
     limits = scope.value({"minAvailable": budget.min_available, "maxUnavailable": budget.max_unavailable})
@@ -94,7 +94,7 @@ def _budget_spec(budget: OperatorBudget, scope: Scope) -> Any:
     return {"selector": {"matchLabels": scope.value(budget.match_labels)}, **limits, **counts}
 
 
-def _part(pods: PodsSpec, match: Match, scope: Scope, has_path: bool) -> Json:
+def _part(pods: PodsSpec, match: Match, scope: Variables, has_path: bool) -> Json:
     template, metadata = value_at(match.value, pods.template), value_at(match.value, pods.pod_metadata) or {}
     if not isinstance(metadata, dict):
         raise ValueError(f"{'.'.join(map(str, _extended(match.path, pods.pod_metadata) or ()))} must be a mapping")

@@ -11,9 +11,8 @@ from scalegate.simulation.scale_up.limits import UnreadableError
 from scalegate.simulation.scale_up.options import Option
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.refusals import UndecidedError
-from scalegate_schemas.objects.autoscaling import ConfigMap
+from scalegate_schemas.objects.autoscaling import PRIORITIES, ConfigMap
 
-PRIORITIES = "cluster-autoscaler-priority-expander"
 _NEED_MORE_THAN_A_DUMP = {"price": "the cloud's prices", "grpc": "a server of your own"}
 
 

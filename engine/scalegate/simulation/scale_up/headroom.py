@@ -8,18 +8,18 @@ from typing import NamedTuple
 from scalegate.simulation.scale_up.balancing import share_out
 from scalegate.simulation.scale_up.limits import Limits
 from scalegate.simulation.scale_up.options import GroupTemplate
-from scalegate.simulation.scale_up.pod_sets import PodSet
+from scalegate.simulation.scale_up.pod_sets import EqualPods
 from scalegate.snapshot.groups import Group
 
 MOST_NEW_NODES = 15_000
 
 
-class Question(NamedTuple):
+class MayGrow(NamedTuple):
     """May this group grow for these pods?"""
 
     group: Group
     template: GroupTemplate | None
-    pod_set: PodSet
+    pod_set: EqualPods
     size: int
     limits_reached: tuple[str, ...] = ()
     has_room: bool = False
@@ -39,9 +39,9 @@ class Headroom:
         limits = self._limits and self._limits.after((each.node, count) for each, count in counts.items())
         return Headroom(sizes, limits, self._per_loop, self._added + len(added))
 
-    def question(self, template: GroupTemplate, pod_set: PodSet) -> Question:
+    def question(self, template: GroupTemplate, pod_set: EqualPods) -> MayGrow:
         reached = tuple(flag for flag, nodes in self._by_limit(template).items() if not nodes)
-        return Question(template.group, template, pod_set, self.sizes[template.group], reached)
+        return MayGrow(template.group, template, pod_set, self.sizes[template.group], reached)
 
     def nodes_allowed(self, template: GroupTemplate) -> int:
         return min(self._below_maximum(template.group), self._within_limits(template))

@@ -13,7 +13,7 @@ _UNITS = {"cores-total": ("cpu", 1000), "memory-total": ("memory", 1)}
 _GIBIBYTE = 2**30
 
 
-class Limit(NamedTuple):
+class ClusterLimit(NamedTuple):
     flag: str
     gpu_type: str = ""
 
@@ -29,7 +29,7 @@ class UnreadableError(Exception):
 class Limits:
     """What is left of each limit."""
 
-    def __init__(self, params: Mapping[str, Any], left: Mapping[Limit, int]) -> None:
+    def __init__(self, params: Mapping[str, Any], left: Mapping[ClusterLimit, int]) -> None:
         self._params, self._left = params, dict(left)
 
     @classmethod
@@ -40,7 +40,7 @@ class Limits:
 
     def after(self, nodes: Iterable[tuple[Node, int]]) -> "Limits":
         """With so many more of each node."""
-        used: Counter[Limit] = Counter()
+        used: Counter[ClusterLimit] = Counter()
         for node, count in nodes:
             for limit, amount in self._use(node):
                 used[limit] += amount * count
@@ -50,21 +50,23 @@ class Limits:
         """By flag, how many more such nodes the cluster may get."""
         return {limit.flag: max(self._left[limit], 0) // amount for limit, amount in self._use(node)}
 
-    def _use(self, node: Node) -> Iterator[tuple[Limit, int]]:
+    def _use(self, node: Node) -> Iterator[tuple[ClusterLimit, int]]:
         labels, capacity = node.metadata.labels, node.capacity
-        amounts = {Limit("max-nodes-total"): 1}
-        amounts |= {Limit(flag): -(-capacity.get(name, 0) // unit) for flag, (name, unit) in _UNITS.items()}
+        amounts = {ClusterLimit("max-nodes-total"): 1}
+        amounts |= {ClusterLimit(flag): -(-capacity.get(name, 0) // unit) for flag, (name, unit) in _UNITS.items()}
         for gpu_type in {labels[key] for key in self._params["gpu-labels"] if key in labels}:
-            amounts[Limit("gpu-total", gpu_type)] = sum(capacity.get(name, 0) for name in self._params["gpu-resources"])
+            amounts[ClusterLimit("gpu-total", gpu_type)] = sum(
+                capacity.get(name, 0) for name in self._params["gpu-resources"]
+            )
         return ((limit, amount) for limit, amount in amounts.items() if amount and limit in self._left)
 
 
-def _stated(params: Mapping[str, Any]) -> Iterator[tuple[Limit, int]]:
+def _stated(params: Mapping[str, Any]) -> Iterator[tuple[ClusterLimit, int]]:
     if params["max-nodes-total"]:
-        yield Limit("max-nodes-total"), params["max-nodes-total"]
+        yield ClusterLimit("max-nodes-total"), params["max-nodes-total"]
     ranges = [*((flag, params[flag]) for flag in _UNITS), *(("gpu-total", text) for text in params["gpu-total"])]
     for flag, text in ranges:
         found, shape = _RANGE.fullmatch(text.strip()), "MIN:MAX" if flag in _UNITS else "TYPE:MIN:MAX"
         if not found or bool(found["type"]) == (flag in _UNITS) or int(found["least"]) > int(found["most"]):
             raise UnreadableError(f"--{flag} takes {shape}, not {text[:40]!r}", param=flag)
-        yield Limit(flag, found["type"] or ""), int(found["most"]) * (_GIBIBYTE if flag == "memory-total" else 1)
+        yield ClusterLimit(flag, found["type"] or ""), int(found["most"]) * (_GIBIBYTE if flag == "memory-total" else 1)

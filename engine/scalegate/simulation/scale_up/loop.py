@@ -12,11 +12,11 @@ from random import Random
 from typing import NamedTuple
 
 from scalegate.simulation.scale_up.expanders import Choice
-from scalegate.simulation.scale_up.headroom import Headroom, Question
+from scalegate.simulation.scale_up.headroom import Headroom, MayGrow
 from scalegate.simulation.scale_up.limits import Limits, UnreadableError
 from scalegate.simulation.scale_up.options import GroupTemplate, Option, estimate, packing_key
 from scalegate.simulation.scale_up.packing import Packing
-from scalegate.simulation.scale_up.pod_sets import PodSet
+from scalegate.simulation.scale_up.pod_sets import EqualPods
 from scalegate.simulation.scale_up.setup import Setup
 from scalegate.snapshot.groups import Group
 from scalegate.snapshot.refusals import UndecidedError
@@ -26,21 +26,21 @@ _MOST_ROUNDS = 50
 
 
 class Loss(NamedTuple):
-    question: Question
+    question: MayGrow
     winner: Group
     expander: str
 
 
 @dataclass
-class Outcome:
+class LoopResult:
     added: list[GroupTemplate] = field(default_factory=list)
     """One for each new node."""
-    grown: dict[Group, Question] = field(default_factory=dict)
+    grown: dict[Group, MayGrow] = field(default_factory=dict)
     """What each group was asked when it first grew."""
     lost: dict[Group, Loss] = field(default_factory=dict)
     tied: dict[Group, set[Group]] = field(default_factory=lambda: defaultdict(set))
     """For a group that was chosen at random, the others that could have been."""
-    unknown: dict[Group, Question] = field(default_factory=dict)
+    unknown: dict[Group, MayGrow] = field(default_factory=dict)
     """The groups among which the input doesn't say how the autoscaler chooses, for this `cause`."""
     cause: UndecidedError | UnreadableError | None = None
 
@@ -52,7 +52,7 @@ class Outcome:
 class Provisioned(NamedTuple):
     """The nodes that are added for an atomic ProvisioningRequest, and those of its pods that go on them."""
 
-    outcome: Outcome
+    outcome: LoopResult
     pods: Sequence[Pod]
 
 
@@ -65,8 +65,8 @@ class Loops:
     def __init__(
         self,
         setup: Setup,
-        sets: Sequence[PodSet],
-        may_grow: Callable[[Question], bool],
+        sets: Sequence[EqualPods],
+        may_grow: Callable[[MayGrow], bool],
         templates: Sequence[GroupTemplate] | None = None,
     ) -> None:
         self._setup, self._sim, self.sets, self._may_grow = setup, setup.sim, sets, may_grow
@@ -85,21 +85,21 @@ class Loops:
         self._headroom = Headroom(sizes, limits if limited else None, self._sim.params["max-nodes-per-scaleup"])
         self.needing_nodes = self._order_sets() if limited else set()
 
-    def _order_sets(self) -> set[PodSet]:
+    def _order_sets(self) -> set[EqualPods]:
         """Pods for which no group may grow must not take the room of the others. Gives the sets that lack room."""
-        with self.packed(Outcome()) as packing:
+        with self.packed(LoopResult()) as packing:
             if not packing.waiting:
                 return set()
         fitting = self._setup.fitting(self.sets, self._templates)
         asked = (self._headroom.question(template, each) for template, sets in fitting.items() for each in sets)
-        served: set[PodSet] = set()
+        served: set[EqualPods] = set()
         for question in asked:
             if question.pod_set not in served and self._may_grow(question):
                 served.add(question.pod_set)
         self._start.put_last(set(self.sets) - served)
         return set(packing.waiting)
 
-    def run(self, outcome: Outcome, shuffle: Random | None = None) -> Outcome:
+    def run(self, outcome: LoopResult, shuffle: Random | None = None) -> LoopResult:
         """Go on from `outcome` until packing all pods anew asks for nothing more.
 
         With `shuffle`, every loop packs anew, in a random order, as the real autoscaler does. Without, the pods are
@@ -117,22 +117,22 @@ class Loops:
         return outcome
 
     @contextmanager
-    def first_round(self) -> Iterator[tuple[Outcome, Packing]]:
+    def first_round(self) -> Iterator[tuple[LoopResult, Packing]]:
         """The snapshot after loops in which the pods keep their nodes. They are not packed anew."""
-        with self.packed(outcome := Outcome()) as packing:
+        with self.packed(outcome := LoopResult()) as packing:
             while nodes := self._scale_up(outcome, packing):
                 packing.add(nodes)
             yield outcome, packing
 
-    def run_atomic(self) -> Outcome:
+    def run_atomic(self) -> LoopResult:
         """One loop, which adds nodes for all of the pods or for none."""
-        outcome = Outcome()
+        outcome = LoopResult()
         with self.packed(outcome) as packing:
             self._scale_up(outcome, packing, atomic=True)
         return outcome
 
     @contextmanager
-    def packed(self, outcome: Outcome) -> Iterator[Packing]:
+    def packed(self, outcome: LoopResult) -> Iterator[Packing]:
         """The snapshot with the outcome's nodes, and the pods packed."""
         with self._sim.snapshot.fork():
             yield self._start.anew(outcome.added)
@@ -141,10 +141,10 @@ class Loops:
         limits = [self._unreadable] if isinstance(self._unreadable, UnreadableError) else []
         return limits + self._setup.expanders.unreadable_settings()
 
-    def headroom(self, outcome: Outcome) -> Headroom:
+    def headroom(self, outcome: LoopResult) -> Headroom:
         return self._headroom.after(outcome.added)
 
-    def _scale_up(self, outcome: Outcome, packing: Packing, atomic: bool = False) -> list[GroupTemplate]:
+    def _scale_up(self, outcome: LoopResult, packing: Packing, atomic: bool = False) -> list[GroupTemplate]:
         """One loop. Its nodes are added to `outcome` too."""
         if not packing.waiting:
             return []
@@ -173,7 +173,7 @@ class Loops:
         outcome.added += nodes
         return nodes
 
-    def _to_minimum(self, outcome: Outcome) -> list[GroupTemplate]:
+    def _to_minimum(self, outcome: LoopResult) -> list[GroupTemplate]:
         """Groups below their minimum size are asked whether they grow to it, though no pod needs that."""
         before, below = len(outcome.added), (each for each in self._templates if each.group.min_size)
         for template in below if self.sets else ():
@@ -186,7 +186,7 @@ class Loops:
                     outcome.added += [template] * count
         return outcome.added[before:]
 
-    def _allowed(self, packing: Packing, headroom: Headroom) -> dict[GroupTemplate, list[PodSet]]:
+    def _allowed(self, packing: Packing, headroom: Headroom) -> dict[GroupTemplate, list[EqualPods]]:
         """The sets that each template may grow for."""
         with_room = [each for each in self._templates if headroom.nodes_allowed(each)]
         allowed = {
@@ -196,7 +196,7 @@ class Loops:
         return {template: sets for template, sets in allowed.items() if sets}
 
     def _sharing(
-        self, template: GroupTemplate, allowed: Mapping[GroupTemplate, Sequence[PodSet]]
+        self, template: GroupTemplate, allowed: Mapping[GroupTemplate, Sequence[EqualPods]]
     ) -> list[GroupTemplate]:
         """The template, and one of each similar group that takes all of its pods."""
         similar = (each for each in self._setup.similar(template) if {*allowed[template]} <= {*allowed.get(each, ())})
@@ -205,7 +205,7 @@ class Loops:
     def _option(
         self,
         template: GroupTemplate,
-        allowed: Mapping[GroupTemplate, Sequence[PodSet]],
+        allowed: Mapping[GroupTemplate, Sequence[EqualPods]],
         packing: Packing,
         headroom: Headroom,
     ) -> Option:
@@ -218,7 +218,7 @@ class Loops:
             known[key] = estimate(self._sim, packing.room, packing.rows, template, waiting, most)
         return known[key]._replace(template=template)
 
-    def _choose(self, options: Sequence[Option], outcome: Outcome, headroom: Headroom) -> Choice | None:
+    def _choose(self, options: Sequence[Option], outcome: LoopResult, headroom: Headroom) -> Choice | None:
         """If the choice can't be known, a group that is alone in taking its pods still grows."""
         if not options:
             return None

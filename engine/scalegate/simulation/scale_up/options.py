@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scalegate.simulation.new_nodes import HOSTNAME, Blueprint, add_nodes
-from scalegate.simulation.scale_up.pod_sets import PodSet, Waiting
+from scalegate.simulation.new_nodes import Blueprint, add_nodes
+from scalegate.simulation.scale_up.pod_sets import EqualPods, Waiting
 from scalegate.simulation.scale_up.room import Room
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.attachments import claimed_volumes
 from scalegate.snapshot.groups import Group
 from scalegate.snapshot.nodes import Column
-from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.nodes import HOSTNAME, Node
 
 
 @dataclass(eq=False)
@@ -53,7 +53,7 @@ def estimate(
     return Option(template, int(np.count_nonzero(packing.has_pods)), placed)
 
 
-def packing_key(sim: Simulation, template: GroupTemplate, sets: Collection[PodSet]) -> Hashable:
+def packing_key(sim: Simulation, template: GroupTemplate, sets: Collection[EqualPods]) -> Hashable:
     """Equal for templates that all of these sets fit, and onto which they pack alike."""
     if any(sim.snapshot.devices.is_needed_by(each.pod) or any(claimed_volumes(each.pod)) for each in sets):
         return template
@@ -63,7 +63,7 @@ def packing_key(sim: Simulation, template: GroupTemplate, sets: Collection[PodSe
     return sizes, daemons, *map(template.node.metadata.labels.get, keys)
 
 
-def _share_of_node(pod_set: PodSet, template: GroupTemplate) -> float:
+def _share_of_node(pod_set: EqualPods, template: GroupTemplate) -> float:
     requests, allocatable = pod_set.pod.spec.requests, template.node.allocatable
     return sum(requests.get(name, 0) / allocatable[name] for name in ("cpu", "memory") if allocatable.get(name))
 
@@ -77,7 +77,7 @@ class _Estimator:
         room: Room,
         usable: Column,
         template: GroupTemplate,
-        sets: Sequence[PodSet],
+        sets: Sequence[EqualPods],
         most_nodes: int,
     ) -> None:
         self._sim, self._usable, self._template = sim, usable, template
@@ -89,10 +89,10 @@ class _Estimator:
         # An empty node is a domain for a spread over hosts, so then none may enter the snapshot ahead of its turn.
         self._ahead = not any(HOSTNAME in each.spread_keys for each in sets)
 
-    def place(self, pod_set: PodSet, waiting: int) -> int:
+    def place(self, pod_set: EqualPods, waiting: int) -> int:
         return waiting - (self._one_by_one if pod_set.one_by_one else self._at_once)(pod_set, waiting)
 
-    def _at_once(self, pod_set: PodSet, left: int) -> int:
+    def _at_once(self, pod_set: EqualPods, left: int) -> int:
         left -= self._fill(pod_set, left, self._first, in_turn=True)
         if left and self._end < self._most:
             per_node, start = int(self._room.capacity(pod_set, self._empty)[0]), self._end
@@ -100,12 +100,12 @@ class _Estimator:
             left -= self._fill(pod_set, left, start, in_turn=False)
         return left
 
-    def _fill(self, pod_set: PodSet, count: int, start: int, in_turn: bool) -> int:
+    def _fill(self, pod_set: EqualPods, count: int, start: int, in_turn: bool) -> int:
         taken = self._room.fill(pod_set, count, np.arange(start, self._end), in_turn)
         self.has_pods[start : self._end] |= taken > 0
         return int(taken.sum())
 
-    def _one_by_one(self, pod_set: PodSet, left: int) -> int:
+    def _one_by_one(self, pod_set: EqualPods, left: int) -> int:
         left -= self._schedule(pod_set, left, left, np.arange(self._first, self._end))
         while left:
             if self._end > self._first:
@@ -122,7 +122,7 @@ class _Estimator:
             left -= 1
         return left
 
-    def _on_last_node(self, pod_set: PodSet, left: int) -> int:
+    def _on_last_node(self, pod_set: EqualPods, left: int) -> int:
         """If a spread over hosts is all that refuses the pod there, the autoscaler tries every other node too."""
         last = np.array([self._end - 1])
         if (placed := self._schedule(pod_set, left, left, last)) or HOSTNAME not in pod_set.spread_keys:
@@ -131,7 +131,7 @@ class _Estimator:
             return 0
         return self._schedule(pod_set, left, 1, np.concatenate([np.arange(self._first, self._end - 1), self._usable]))
 
-    def _schedule(self, pod_set: PodSet, waiting: int, count: int, rows: Column) -> int:
+    def _schedule(self, pod_set: EqualPods, waiting: int, count: int, rows: Column) -> int:
         if (there := len(self._sim.snapshot.table)) < self._end:
             end = min(2 * self._end - self._first, self._most) if self._ahead else self._end
             add_nodes(self._sim, [self._template.blueprint] * (end - there))

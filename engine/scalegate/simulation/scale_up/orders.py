@@ -3,7 +3,7 @@
 from collections import Counter
 from random import Random
 
-from scalegate.simulation.scale_up.loop import Loops, Outcome
+from scalegate.simulation.scale_up.loop import LoopResult, Loops
 from scalegate.snapshot.groups import Group
 
 ORDERS = 9
@@ -12,9 +12,9 @@ _MOST_STEPS = 200
 """Of the loops, each counted once for each template. Past these limits, only the good order is tried."""
 
 
-def likeliest(loops: Loops) -> tuple[Outcome, dict[Group, tuple[int, int]]]:
+def likeliest(loops: Loops) -> tuple[LoopResult, dict[Group, tuple[int, int]]]:
     """The most frequent outcome, and the fewest and most nodes of each group for which the orders disagree."""
-    in_good_order = loops.run(Outcome())
+    in_good_order = loops.run(LoopResult())
     alone = len(loops.sets) == 1 and not loops.sets[0].depends_on_neighbours
     if (
         not in_good_order.added
@@ -25,7 +25,7 @@ def likeliest(loops: Loops) -> tuple[Outcome, dict[Group, tuple[int, int]]]:
         return in_good_order, {}
     outcomes = [in_good_order]
     for seed in range(ORDERS):
-        outcomes.append(loops.run(Outcome(), Random(seed)))
+        outcomes.append(loops.run(LoopResult(), Random(seed)))
         if len(outcomes) > ORDERS // 2 and all(each.counts == in_good_order.counts for each in outcomes):
             break
     votes = Counter(frozenset(each.counts.items()) for each in outcomes)

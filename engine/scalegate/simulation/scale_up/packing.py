@@ -11,7 +11,7 @@ import numpy as np
 
 from scalegate.simulation.new_nodes import add_nodes
 from scalegate.simulation.scale_up.options import GroupTemplate, Option
-from scalegate.simulation.scale_up.pod_sets import PodSet, Waiting
+from scalegate.simulation.scale_up.pod_sets import EqualPods, Waiting
 from scalegate.simulation.scale_up.room import NO_ROWS, Room, following
 from scalegate.simulation.scale_up.setup import Setup
 from scalegate.snapshot.nodes import Column
@@ -21,12 +21,12 @@ from scalegate.snapshot.refusals import UndecidedError
 class Packing:
     """Places nothing until `anew`. With `new_nodes_only`, only pods that depend on their neighbours may use others."""
 
-    def __init__(self, setup: Setup, sets: Sequence[PodSet], new_nodes_only: bool = False) -> None:
+    def __init__(self, setup: Setup, sets: Sequence[EqualPods], new_nodes_only: bool = False) -> None:
         self._setup, self._sim, self._new_nodes_only = setup, setup.sim, new_nodes_only
         self.room, self.rows = Room(self._sim, sets), setup.usable_rows()
         self.first_new_row = len(self._sim.snapshot.table)
         self.waiting: Waiting = {each: len(each.pods) for each in _hardest_first(sets)}
-        self.placed: dict[PodSet, list[int]] = {}
+        self.placed: dict[EqualPods, list[int]] = {}
         """The row of each pod that has one, in the order of its set."""
         self.options: dict[object, Option] = {}
         """Those that were made since nodes were last added."""
@@ -42,9 +42,9 @@ class Packing:
             other._pack(new if self._new_nodes_only else other.rows)
         return other
 
-    def put_last(self, sets: Collection[PodSet]) -> None:
+    def put_last(self, sets: Collection[EqualPods]) -> None:
         """Of equal priority, these sets are packed after the others from now on."""
-        order = sorted(self.waiting, key=lambda each: (-(each.pod.spec.priority or 0), each in sets))
+        order = sorted(self.waiting, key=lambda each: (-each.pod.priority, each in sets))
         self.waiting = {each: self.waiting[each] for each in order}
 
     def add(self, templates: Sequence[GroupTemplate]) -> None:
@@ -65,7 +65,7 @@ class Packing:
             among = self.rows[np.lexsort(self.room.free[::-1, self.rows])] if each.depends_on_neighbours else rows
             self._place(each, self.waiting[each], among)
 
-    def _pack_shuffled(self, shuffle: Random, before: Mapping[PodSet, Sequence[int]]) -> None:
+    def _pack_shuffled(self, shuffle: Random, before: Mapping[EqualPods, Sequence[int]]) -> None:
         """The autoscaler sorts pods by priority alone, and starts each search after the node that it last used.
 
         A pod first tries the node that it had in the loop before, unless that one is only on its way.
@@ -77,7 +77,7 @@ class Packing:
         ]
         shuffle.shuffle(queue)
         rows, refused = np.random.default_rng(shuffle.getrandbits(32)).permutation(self.rows), set()
-        for each, hint in sorted(queue, key=lambda entry: -(entry[0].pod.spec.priority or 0)):
+        for each, hint in sorted(queue, key=lambda entry: -entry[0].pod.priority):
             # The snapshot doesn't see the pods of a set that is placed at once, so it can't keep them apart.
             among = rows[~np.isin(rows, self.placed[each])] if each.one_per_node else rows
             if (hint is not None and len(self._place(each, 1, among[among == hint]))) or each in refused:
@@ -87,7 +87,7 @@ class Packing:
             else:
                 refused.add(each)
 
-    def _place(self, pod_set: PodSet, count: int, rows: Column) -> Column:
+    def _place(self, pod_set: EqualPods, count: int, rows: Column) -> Column:
         try:
             taken = self.room.place(pod_set, self.waiting[pod_set], count, rows)
         except UndecidedError as error:
@@ -100,11 +100,11 @@ class Packing:
         return taken
 
 
-def _hardest_first(sets: Sequence[PodSet]) -> list[PodSet]:
+def _hardest_first(sets: Sequence[EqualPods]) -> list[EqualPods]:
     """By priority, then those that not every node takes, then the largest."""
     largest = {name: max([1, *(each.pod.spec.requests.get(name, 0) for each in sets)]) for name in ("cpu", "memory")}
 
-    def order(pod_set: PodSet) -> tuple[int, bool, bool, float]:
+    def order(pod_set: EqualPods) -> tuple[int, bool, bool, float]:
         spec = pod_set.pod.spec
         selects = spec.node_selector or spec.affinity.node or spec.requests.keys() - {*largest, "pods"}
         size = sum(spec.requests.get(name, 0) / amount for name, amount in largest.items())

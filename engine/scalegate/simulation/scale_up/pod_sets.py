@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from scalegate.simulation.new_nodes import HOSTNAME
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.attachments import claimed_volumes
 from scalegate.snapshot.labels import SelectorIndex
-from scalegate.snapshot.pod_counts import PodQuery, Scope, affinity_query, with_own_labels
+from scalegate.snapshot.pod_counts import PodQuery, affinity_query, spread_query
 from scalegate.snapshot.refusals import UndecidedError
+from scalegate_schemas.objects.nodes import HOSTNAME
 from scalegate_schemas.objects.pods import AffinityTerm, Pod, PodSpec, Spread
 
 
 @dataclass(eq=False)
-class PodSet:
+class EqualPods:
     pods: list[Pod]
     one_by_one: bool = True
     """Where one pod goes may change where another may go, by more than the resources that it takes."""
@@ -28,7 +28,7 @@ class PodSet:
 
     @property
     def spread_keys(self) -> set[str]:
-        return {each.topology_key for each in _required_spreads(self.pod.spec)}
+        return {each.topology_key for each in self.pod.spec.required_spreads}
 
     @property
     def topology_keys(self) -> set[str]:
@@ -40,11 +40,11 @@ class PodSet:
         return bool(self.pod.spec.affinity.near or self.spread_keys)
 
 
-Waiting = dict[PodSet, int]
+Waiting = dict[EqualPods, int]
 """How many pods of each set have no node yet. They are the last of the set."""
 
 
-def pod_sets(sim: Simulation, pods: Sequence[Pod], told_apart_by: Callable[[Pod], Hashable]) -> list[PodSet]:
+def pod_sets(sim: Simulation, pods: Sequence[Pod], told_apart_by: Callable[[Pod], Hashable]) -> list[EqualPods]:
     """Labels that no selector reads, such as a StatefulSet's pod name, don't split a set."""
     read = {key for spec in {id(pod.spec): pod.spec for pod in pods}.values() for key in _label_keys(spec)}
     for pod in pods:  # every anti-affinity term is then known, before any pod is asked who avoids it
@@ -54,7 +54,7 @@ def pod_sets(sim: Simulation, pods: Sequence[Pod], told_apart_by: Callable[[Pod]
         labels = frozenset(label for label in pod.metadata.labels.items() if label[0] in read)
         avoided_by = frozenset(map(id, sim.snapshot.footprint(pod).entry.anti_affinities))
         grouped[_constraints(sim, pod), labels, avoided_by, told_apart_by(pod)].append(pod)
-    sets = [PodSet(equal) for equal in grouped.values()]
+    sets = [EqualPods(equal) for equal in grouped.values()]
     _find_independent(sim, sets)
     return sets
 
@@ -66,13 +66,9 @@ def _constraints(sim: Simulation, pod: Pod) -> Hashable:
         return id(pod.spec), pod.namespace
 
 
-def _required_spreads(spec: PodSpec) -> list[Spread]:
-    return [each for each in spec.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule"]
-
-
 def _label_keys(spec: PodSpec) -> Iterator[str]:
     terms = (*(spec.affinity.near or ()), *(spec.affinity.apart or ()))
-    selecting: list[AffinityTerm | Spread] = [*terms, *_required_spreads(spec)]
+    selecting: list[AffinityTerm | Spread] = [*terms, *spec.required_spreads]
     for each in selecting:
         yield from each.match_label_keys
         yield from (requirement.key for requirement in each.label_selector.requirements) if each.label_selector else ()
@@ -83,13 +79,12 @@ def _queries(pod: Pod) -> Iterator[tuple[PodQuery, str]]:
     """The pods that it counts, each with the topology key."""
     for term in (*(pod.spec.affinity.near or ()), *(pod.spec.affinity.apart or ())):
         yield affinity_query(pod, [term]), term.topology_key
-    for spread in _required_spreads(pod.spec):
-        requirements = with_own_labels(spread.label_selector, pod.metadata.labels, spread.match_label_keys)
-        yield PodQuery((Scope(frozenset([pod.namespace])),), requirements), spread.topology_key
+    for spread in pod.spec.required_spreads:
+        yield spread_query(pod, spread), spread.topology_key
 
 
-def _find_independent(sim: Simulation, sets: Sequence[PodSet]) -> None:
-    askers: dict[tuple[PodQuery, str], list[PodSet]] = defaultdict(list)
+def _find_independent(sim: Simulation, sets: Sequence[EqualPods]) -> None:
+    askers: dict[tuple[PodQuery, str], list[EqualPods]] = defaultdict(list)
     for each in sets:
         for query in set(_queries(each.pod)):
             askers[query].append(each)
@@ -97,7 +92,7 @@ def _find_independent(sim: Simulation, sets: Sequence[PodSet]) -> None:
     for query in askers:
         index.add(query[0].requirements, query)
     ports = Counter(port for each in sets for port in {port[:2] for port in each.pod.spec.host_ports})
-    linked, avoid_themselves = set[PodSet](), set[PodSet]()
+    linked, avoid_themselves = set[EqualPods](), set[EqualPods]()
     shared: set[tuple[PodQuery, str]] = set()
     for each in sets:
         for query in index.matching(each.pod.metadata.labels):

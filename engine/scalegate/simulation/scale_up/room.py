@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from scalegate.simulation.scale_up.pod_sets import PodSet
+from scalegate.simulation.scale_up.pod_sets import EqualPods
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.nodes import Column
 
@@ -20,14 +20,14 @@ NO_ROWS: Column = np.zeros(0, dtype=np.int64)
 class Room:
     """Its columns are the rows of the snapshot's table, and may go on with nodes that the table doesn't have yet."""
 
-    def __init__(self, sim: Simulation, sets: Sequence[PodSet]) -> None:
+    def __init__(self, sim: Simulation, sets: Sequence[EqualPods]) -> None:
         self._sim = sim
         requested = {name for each in sets for name in each.pod.spec.requests} | {"pods"}
         self.resources = sorted(name for name in requested if not sim.snapshot.devices.serves(name))
         self.requests = {
             each: np.array([each.pod.spec.requests.get(name, 0) for name in self.resources]) for each in sets
         }
-        self.unchecked: dict[PodSet, set[str]] = {each: set() for each in sets}
+        self.unchecked: dict[EqualPods, set[str]] = {each: set() for each in sets}
         self.free = self.in_snapshot(0)
 
     def in_snapshot(self, first_row: int) -> Column:
@@ -39,14 +39,14 @@ class Room:
         other.free = np.concatenate([self.free, more], axis=1)
         return other
 
-    def capacity(self, pod_set: PodSet, free: Column) -> Column:
+    def capacity(self, pod_set: EqualPods, free: Column) -> Column:
         """How many pods of the set each of these nodes has the resources for."""
         requests = self.requests[pod_set]
         asked = requests.nonzero()[0]
         most: Column = np.maximum((free[asked] // requests[asked, None]).min(axis=0), 0)
         return np.minimum(most, 1) if pod_set.one_per_node else most
 
-    def place(self, pod_set: PodSet, waiting: int, count: int, rows: Column, in_turn: bool = False) -> Column:
+    def place(self, pod_set: EqualPods, waiting: int, count: int, rows: Column, in_turn: bool = False) -> Column:
         """Place up to `count` of the set's `waiting` pods, and give the row of each.
 
         They fill the first of `rows` that takes them or, `in_turn`, each goes to the next row.
@@ -61,7 +61,7 @@ class Room:
         rows = rows[passing[rows]][:count]  # each has room for one at least
         return np.repeat(rows, self.fill(pod_set, count, rows, in_turn))
 
-    def fill(self, pod_set: PodSet, count: int, rows: Column, in_turn: bool) -> Column:
+    def fill(self, pod_set: EqualPods, count: int, rows: Column, in_turn: bool) -> Column:
         """By resources alone. Gives how many pods each of the rows takes."""
         taken = self.capacity(pod_set, self.free.take(rows, axis=1))
         if taken.sum() > count:
@@ -70,13 +70,13 @@ class Room:
         self.free[:, rows[used]] -= self.requests[pod_set][:, None] * taken[used]
         return taken
 
-    def _with_room(self, pod_set: PodSet, rows: Column) -> Column:
+    def _with_room(self, pod_set: EqualPods, rows: Column) -> Column:
         requests = self.requests[pod_set]
         for resource in requests.nonzero()[0]:
             rows = rows[self.free[resource].take(rows) >= requests[resource]]
         return rows
 
-    def _place_each(self, pod_set: PodSet, waiting: int, count: int, rows: Column, in_turn: bool) -> Column:
+    def _place_each(self, pod_set: EqualPods, waiting: int, count: int, rows: Column, in_turn: bool) -> Column:
         snapshot, taken = self._sim.snapshot, []
         first = len(pod_set.pods) - waiting
         for pod in pod_set.pods[first : first + count]:

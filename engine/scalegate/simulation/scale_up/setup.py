@@ -7,7 +7,7 @@ from scalegate.simulation.new_nodes import add_daemons, add_nodes, blueprints_of
 from scalegate.simulation.scale_up.balancing import are_similar
 from scalegate.simulation.scale_up.expanders import Expanders
 from scalegate.simulation.scale_up.options import GroupTemplate
-from scalegate.simulation.scale_up.pod_sets import PodSet
+from scalegate.simulation.scale_up.pod_sets import EqualPods
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.groups import Group
 from scalegate.snapshot.nodes import Column
@@ -23,9 +23,9 @@ class Setup:
         finish_starting(sim)
         self.templates = [GroupTemplate(group, each) for group in groups for each in blueprints_of(sim, group)]
         self.expanders = Expanders(sim)
-        self.undecided: dict[PodSet, UndecidedError] = {}
+        self.undecided: dict[EqualPods, UndecidedError] = {}
         self.similar = cache(self._find_similar)
-        self._fits: dict[PodSet, set[GroupTemplate]] = {}
+        self._fits: dict[EqualPods, set[GroupTemplate]] = {}
         self._usable = [*sim.ready, *self._add_upcoming_nodes()]
 
     def add_booked(self, templates: Iterable[GroupTemplate], pods: Sequence[Pod]) -> None:
@@ -41,7 +41,9 @@ class Setup:
         usable = snapshot.table.named(self._usable) & snapshot.present & ~snapshot.leaving & ~snapshot.draining
         return (usable & ~snapshot.table.cordoned).nonzero()[0]
 
-    def fitting(self, sets: Iterable[PodSet], templates: Sequence[GroupTemplate]) -> dict[GroupTemplate, list[PodSet]]:
+    def fitting(
+        self, sets: Iterable[EqualPods], templates: Sequence[GroupTemplate]
+    ) -> dict[GroupTemplate, list[EqualPods]]:
         """The sets that pass every filter on one new node of each template."""
         sets = [each for each in sets if each not in self.undecided]
         self._probe([each for each in sets if each not in self._fits or each.one_by_one], self.templates)
@@ -51,15 +53,15 @@ class Setup:
             self._probe_alone([each for each in spread if self._may_fit(each, template)], template)
         return {template: [each for each in sets if template in self._fits[each]] for template in templates}
 
-    def _may_fit(self, pod_set: PodSet, template: GroupTemplate) -> bool:
+    def _may_fit(self, pod_set: EqualPods, template: GroupTemplate) -> bool:
         requests, serves = pod_set.pod.spec.requests, self.sim.snapshot.devices.serves
         return all(template.free.get(name, 0) >= amount or serves(name) for name, amount in requests.items())
 
-    def _probe(self, sets: Sequence[PodSet], templates: Sequence[GroupTemplate]) -> None:
+    def _probe(self, sets: Sequence[EqualPods], templates: Sequence[GroupTemplate]) -> None:
         self._fits.update({each: set() for each in sets})
         self._probe_alone([each for each in sets if not each.spread_keys], *templates)
 
-    def _probe_alone(self, sets: Sequence[PodSet], *templates: GroupTemplate) -> None:
+    def _probe_alone(self, sets: Sequence[EqualPods], *templates: GroupTemplate) -> None:
         if not sets:
             return
         with self.sim.snapshot.fork():
@@ -85,10 +87,10 @@ class Setup:
         first = {each.group: each for each in reversed(self.templates)}
         upcoming = []
         for name in sorted(sim.starting):
-            group = sim.groups.of(snapshot.table.nodes[snapshot.table.row[name]])
+            group = sim.groups.of(snapshot.table.node(name))
             if group not in first or self._awaits_nodes(group):
                 upcoming.append(name)
-            if group in first and not like_node(sim, snapshot.table.nodes[snapshot.table.row[name]]).daemons:
+            if group in first and not like_node(sim, snapshot.table.node(name)).daemons:
                 add_daemons(sim, first[group].blueprint.daemons, name)
         for group, template in first.items():
             names = add_nodes(sim, [template.blueprint] * ((group.target or 0) - len(group.nodes)))

@@ -9,6 +9,7 @@ from cel_expr_python import cel
 from cel_expr_python.ext import ext_bindings, ext_lists, ext_optional, ext_strings
 
 from scalegate.snapshot.devices import cel_values as values
+from scalegate.wording import cel_gist
 from scalegate_schemas.units import NANO
 
 _BOOL, _BYTES, _INT, _STRING = cel.Type.BOOL, cel.Type.BYTES, cel.Type.INT, cel.Type.STRING
@@ -30,24 +31,20 @@ def compile_selector(expression: str) -> Callable[[dict[str, Any]], bool]:
     try:
         program = _environment().compile("".join(_with_empty_domains(expression)))
     except RuntimeError as error:
-        raise CelError(f"doesn't compile: {_gist(error)}") from None
+        raise CelError(f"doesn't compile: {cel_gist(error)}") from None
 
     def run(device: dict[str, Any]) -> bool:
         try:
             result = program.eval(data={"device": device})
         except RuntimeError as error:
-            raise CelError(f"fails: {_gist(error)}") from None
+            raise CelError(f"fails: {cel_gist(error)}") from None
         if result.type() == cel.Type.ERROR:
-            raise CelError(f"fails: {_gist(result.value())}")
+            raise CelError(f"fails: {cel_gist(result.value())}")
         if result.type() != _BOOL:
             raise CelError("gives neither true nor false")
         return bool(result.value())
 
     return run
-
-
-def _gist(error: object) -> str:
-    return re.sub(r"^(?:[A-Z_]+: )*(?:<input>:\d+:\d+: )?", "", str(error).partition("\n")[0])
 
 
 def _with_empty_domains(expression: str) -> Iterator[str]:

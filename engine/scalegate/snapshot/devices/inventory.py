@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from scalegate.snapshot.devices.matching import Offers
+from scalegate.snapshot.devices.matching import DeviceOffers
 from scalegate.snapshot.devices.pools import Device, Pool, gather
 from scalegate.snapshot.devices.requests import Want
 from scalegate.snapshot.nodes import Mask, NodeTable
@@ -20,10 +20,10 @@ class Shelf:
 
     pools: list[Pool]
     devices: list[Device]
-    offers: dict[Want, Offers] = field(default_factory=dict)
+    offers: dict[Want, DeviceOffers] = field(default_factory=dict)
 
 
-class Inventory:
+class DeviceInventory:
     def __init__(self, specs: Iterable[SliceSpec]) -> None:
         self.own: dict[str, Sequence[SliceSpec]] = {}
         self.networked: list[SliceSpec] = []
@@ -57,7 +57,7 @@ class Inventory:
 class Shelves:
     """The inventory as the rows of one node table see it. It holds no reference to the table."""
 
-    def __init__(self, inventory: Inventory, table: NodeTable) -> None:
+    def __init__(self, inventory: DeviceInventory, table: NodeTable) -> None:
         self._inventory = inventory
         self._shelves: dict[int, Shelf] = {}
         masks = [_slice_reach(spec, table) for spec in inventory.networked]

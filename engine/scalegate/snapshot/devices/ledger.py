@@ -12,11 +12,11 @@ from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.devices.claims import Claims, DeviceDemand
 from scalegate.snapshot.devices.extended import CLASS_RESOURCE_PREFIX
 from scalegate.snapshot.devices.holdings import Grant, Holding, Holdings, recorded
-from scalegate.snapshot.devices.inventory import Inventory, Shelves
-from scalegate.snapshot.devices.matching import Matcher
+from scalegate.snapshot.devices.inventory import DeviceInventory, Shelves
+from scalegate.snapshot.devices.matching import DeviceMatcher
 from scalegate.snapshot.devices.pools import Pool, gather
 from scalegate.snapshot.devices.requests import Shape, Want, asks_for_all
-from scalegate.snapshot.devices.search import Pick, Search
+from scalegate.snapshot.devices.search import DeviceSearch, Pick
 from scalegate.snapshot.devices.usage import PoolUse, use_of
 from scalegate.snapshot.journal import Journal
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
@@ -59,7 +59,7 @@ class _TableState:
     A fit stands until the node's devices change in any way, and is stamped with the count of those changes.
     """
 
-    def __init__(self, inventory: Inventory, table: NodeTable) -> None:
+    def __init__(self, inventory: DeviceInventory, table: NodeTable) -> None:
         rows = len(table)
         self.shelves = Shelves(inventory, table)
         self.returns: Column = np.zeros(rows, dtype=np.int64)
@@ -77,8 +77,8 @@ class DeviceLedger:
     def __init__(self, cluster: Cluster, journal: Journal) -> None:
         self._journal = journal
         specs = [each.spec for each in cluster.all(ResourceSlice)]
-        self._inventory = Inventory(specs)
-        self._matcher = Matcher(cluster)
+        self._inventory = DeviceInventory(specs)
+        self._matcher = DeviceMatcher(cluster)
         self._holdings = Holdings()
         self._claims = Claims(cluster, self._holdings)
         self._tables: WeakKeyDictionary[NodeTable, _TableState] = WeakKeyDictionary()
@@ -205,7 +205,7 @@ class DeviceLedger:
         if not any(shapes := _shapes_on(demand, table, row)):
             return []
         shelf = state.shelves.of(table, row)
-        picks = Search(shelf, self._matcher, self._holdings).run(shapes)
+        picks = DeviceSearch(shelf, self._matcher, self._holdings).run(shapes)
         # "All" leaves out shared devices that are full, so taking more can turn its refusal into a fit.
         if picks is None and not (asks_for_all(demand.shapes) and any(device.shareable for device in shelf.devices)):
             refused_at[row] = state.returns[row]

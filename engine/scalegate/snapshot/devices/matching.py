@@ -17,26 +17,26 @@ Share = tuple[tuple[str, int], ...]
 """How much of each of a device's capacities one allocation uses."""
 
 
-class Offer(NamedTuple):
+class DeviceOffer(NamedTuple):
     device: Device
     share: Share
 
 
-class Offers(NamedTuple):
-    usable: list[Offer]
-    tainted: list[Offer]
+class DeviceOffers(NamedTuple):
+    usable: list[DeviceOffer]
+    tainted: list[DeviceOffer]
     unknown: list[tuple[Device, UndecidedError]]
     """A selector fails on these."""
 
 
-class Matcher:
+class DeviceMatcher:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._rules = [rule.spec for rule in cluster.all(DeviceTaintRule)]
         self._selector = cache(Selector)
 
-    def offers(self, want: Want, devices: Iterable[Device]) -> Offers:
-        offers = Offers([], [], [])
+    def offers(self, want: Want, devices: Iterable[Device]) -> DeviceOffers:
+        offers = DeviceOffers([], [], [])
         for device in devices:
             try:
                 if self._selects(want.selectors, device) and (share := _share(device, want)) is not None:
@@ -44,7 +44,7 @@ class Matcher:
                         any(toleration.tolerates(taint) for toleration in want.tolerations)
                         for taint in self._taints(device)
                     )
-                    (offers.usable if tolerated else offers.tainted).append(Offer(device, share))
+                    (offers.usable if tolerated else offers.tainted).append(DeviceOffer(device, share))
             except UndecidedError as error:
                 offers.unknown.append((device, error))
         return offers

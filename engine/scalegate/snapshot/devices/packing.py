@@ -25,7 +25,7 @@ class Move(NamedTuple):
     """Drawn as well while the first of these meters is not used up."""
 
 
-class Budget:
+class Steps:
     def __init__(self, steps: int) -> None:
         self._steps = self._left = steps
 
@@ -36,7 +36,7 @@ class Budget:
 
 
 def pack(
-    counts: Sequence[int], moves: Sequence[Move], levels: Mapping[Hashable, int], budget: Budget
+    counts: Sequence[int], moves: Sequence[Move], levels: Mapping[Hashable, int], budget: Steps
 ) -> list[int] | None:
     """The indexes of the moves to make, repeats included, or None if there is no way."""
     budget.spend(len(moves))
@@ -65,7 +65,7 @@ def _grouped(moves: Sequence[Move]) -> list[int]:
 
 class _Packing:
     def __init__(
-        self, counts: Sequence[int], moves: Sequence[Move], levels: Mapping[Hashable, int], budget: Budget
+        self, counts: Sequence[int], moves: Sequence[Move], levels: Mapping[Hashable, int], budget: Steps
     ) -> None:
         self._needed = list(counts)
         self._moves = moves

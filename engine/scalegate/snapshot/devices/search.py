@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from scalegate.snapshot.devices.holdings import Holdings
 from scalegate.snapshot.devices.inventory import Shelf
-from scalegate.snapshot.devices.matching import Matcher, Offer, Offers
-from scalegate.snapshot.devices.packing import Budget, Draws, Move, pack
+from scalegate.snapshot.devices.matching import DeviceMatcher, DeviceOffer, DeviceOffers
+from scalegate.snapshot.devices.packing import Draws, Move, Steps, pack
 from scalegate.snapshot.devices.pools import Device
 from scalegate.snapshot.devices.requests import MOST_DEVICES_PER_CLAIM, Constraint, Option, Request, Shape, asks_for_all
 from scalegate.snapshot.refusals import UndecidedError
@@ -19,7 +19,7 @@ SEARCH_BUDGET = 200_000
 
 class Pick(NamedTuple):
     claim: int
-    offer: Offer
+    offer: DeviceOffer
     admin: bool
 
 
@@ -27,7 +27,7 @@ class _Need(NamedTuple):
     claim: int
     option: Option
     amount: int
-    offers: tuple[Offer, ...]
+    offers: tuple[DeviceOffer, ...]
 
 
 class _Tie(NamedTuple):
@@ -40,12 +40,12 @@ class _Tie(NamedTuple):
         return need.claim == self.claim and self.constraint in need.option.constraints
 
 
-class Search:
-    def __init__(self, shelf: Shelf, matcher: Matcher, holdings: Holdings) -> None:
+class DeviceSearch:
+    def __init__(self, shelf: Shelf, matcher: DeviceMatcher, holdings: Holdings) -> None:
         self._shelf = shelf
         self._matcher = matcher
         self._holdings = holdings
-        self._budget = Budget(SEARCH_BUDGET)
+        self._budget = Steps(SEARCH_BUDGET)
 
     def run(self, shapes: Sequence[Shape]) -> list[Pick] | None:
         for pool in self._shelf.pools:
@@ -97,12 +97,12 @@ class Search:
         need = _Need(claim, option, option.amount, free)
         return [need] if _has_enough(need) else None
 
-    def _is_free(self, offer: Offer, option: Option) -> bool:
+    def _is_free(self, offer: DeviceOffer, option: Option) -> bool:
         if not option.admin and self._holdings.is_taken(offer.device):
             return False
         return not offer.share or self._holdings.has_room(*offer)
 
-    def _needs_for_all(self, claim: int, option: Option, offers: Offers) -> list[_Need] | None:
+    def _needs_for_all(self, claim: int, option: Option, offers: DeviceOffers) -> list[_Need] | None:
         every = [offer for offer in offers.usable if self._holdings.has_room(*offer)]
         if not every or any(self._holdings.has_room(*offer) for offer in offers.tainted):
             return None
@@ -181,7 +181,7 @@ class _Meters:
             groups.setdefault((claim, need.option.admin, distinct, need.offers), []).append(need)
         return list(groups.values())
 
-    def move(self, index: int, need: _Need, offer: Offer) -> Move:
+    def move(self, index: int, need: _Need, offer: DeviceOffer) -> Move:
         device = offer.device
         singles: list[Hashable] = [] if device.shareable else list(self._slots(need, device))
         slot = singles[0] if singles else None
@@ -242,8 +242,8 @@ def _too_large(needs: Sequence[_Need]) -> bool:
     return max(sizes.values()) > MOST_DEVICES_PER_CLAIM
 
 
-def _by_value(need: _Need, tie: _Tie) -> dict[Hashable, list[Offer]]:
-    groups: dict[Hashable, list[Offer]] = {}
+def _by_value(need: _Need, tie: _Tie) -> dict[Hashable, list[DeviceOffer]]:
+    groups: dict[Hashable, list[DeviceOffer]] = {}
     for offer in need.offers:
         for key in tie.constraint.keys(offer.device):
             groups.setdefault(key, []).append(offer)

@@ -9,7 +9,7 @@ from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.filters.check import Check, Checks
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Mask, NodeTable
-from scalegate_schemas.objects.selectors import NodeSelector, NodeSelectorTerm, Requirement, Requirements, selects
+from scalegate_schemas.objects.selectors import NodeSelector, NodeSelectorTerm, Requirements, selects
 from scalegate_schemas.objects.storage import CsiDriver, PersistentVolume, StorageClass, VolumeClaim
 
 _SELECTED_NODE = "volume.kubernetes.io/selected-node"
@@ -66,7 +66,7 @@ def late_binding(waiting: Sequence[tuple[VolumeClaim, StorageClass]], snapshot: 
         passing = _provisionable(storage_class, table)
         if claim.name not in matched:
             passing = passing & table.named([claim.metadata.annotations[_SELECTED_NODE]])
-        elif "PersistentVolume" in cluster.listed and not cluster.has_gap("PersistentVolume", ""):
+        elif cluster.has_all("PersistentVolume"):
             passing = passing | matched[claim.name]
         elif storage_class.provisioner in _NO_PROVISIONER:
             yield f"which existing volume the claim {claim.name} could bind to, as the input lacks PersistentVolumes"
@@ -95,8 +95,7 @@ def _provisionable(storage_class: StorageClass, table: NodeTable) -> Mask:
         return table.nowhere
     reachable = table.nowhere if storage_class.allowed_topologies else table.everywhere
     for term in storage_class.allowed_topologies:
-        labels = tuple(Requirement(each.key, "In", frozenset(each.values)) for each in term.match_label_expressions)
-        reachable = reachable | table.labelled(labels)
+        reachable = reachable | table.labelled(term.requirements)
     return reachable
 
 

@@ -9,9 +9,9 @@ def host_ports(pod: Pod, snapshot: Snapshot) -> Checks:
     if pod.spec.host_ports:
         taken = (
             row
-            for protocol, port, wanted in pod.spec.host_ports
-            for address, users in snapshot.port_users[protocol, port].items()
-            if wanted == address or "0.0.0.0" in (wanted, address)
+            for port in pod.spec.host_ports
+            for address, users in snapshot.port_users[port.protocol, port.number].items()
+            if port.clashes_with((port.protocol, port.number, address))
             for row in users
         )
         yield Check(~snapshot.table.mask(taken), "HostPortTaken", "with its host port taken")

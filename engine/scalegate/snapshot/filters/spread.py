@@ -10,8 +10,8 @@ from scalegate.snapshot.filters.check import Check, Checks
 from scalegate.snapshot.filters.placement import selected_nodes
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Column, Mask
-from scalegate.snapshot.pod_counts import PodQuery, Scope, with_own_labels
-from scalegate_schemas.objects.nodes import Taint
+from scalegate.snapshot.pod_counts import spread_query
+from scalegate_schemas.objects.nodes import TO_BE_DELETED
 from scalegate_schemas.objects.pods import Pod, Spread
 
 
@@ -35,7 +35,7 @@ def topology_spread(pod: Pod, snapshot: Snapshot) -> Checks:
 
 
 def spread_domains(pod: Pod, snapshot: Snapshot) -> Iterator[Domains]:
-    required = [each for each in pod.spec.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule"]
+    required = pod.spec.required_spreads
     labelled = [snapshot.table.domains(constraint.topology_key)[0] != 0 for constraint in required]
     with_every_key = np.logical_and.reduce([snapshot.present, *labelled])
     for constraint in required:
@@ -48,7 +48,7 @@ def _included(pod: Pod, constraint: Spread, snapshot: Snapshot) -> Mask:
     if constraint.node_taints_policy == "Honor":
         for tainted in table.untolerated(pod.spec.tolerations).values():
             included = included & ~tainted
-        if not pod.spec.tolerates(Taint(key="ToBeDeletedByClusterAutoscaler", effect="NoSchedule")):
+        if not pod.spec.tolerates(TO_BE_DELETED):
             included = included & ~snapshot.draining
         if not pod.spec.tolerates_cordon:
             included = included & ~snapshot.cordoned
@@ -56,11 +56,10 @@ def _included(pod: Pod, constraint: Spread, snapshot: Snapshot) -> Mask:
 
 
 def _counted(pod: Pod, constraint: Spread, counted: Mask, snapshot: Snapshot) -> Domains:
-    requirements = with_own_labels(constraint.label_selector, pod.metadata.labels, constraint.match_label_keys)
-    query = PodQuery((Scope(frozenset([pod.namespace])),), requirements, skip_terminating=True)
+    query = spread_query(pod, constraint)
     codes, values = snapshot.table.domains(constraint.topology_key)
     on_node = np.zeros(len(codes))
-    if requirements:  # The scheduler counts no pod for an empty selector.
+    if query.requirements:  # The scheduler counts no pod for an empty selector.
         tally = snapshot.pod_counts.tally(query)
         on_node[np.fromiter(tally, np.int64, len(tally))] = np.fromiter(tally.values(), np.int64, len(tally))
     in_domain = np.bincount(codes[counted], weights=on_node[counted], minlength=len(values))

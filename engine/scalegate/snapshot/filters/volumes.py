@@ -39,7 +39,7 @@ def usable_claims(pod: Pod, snapshot: Snapshot) -> Checks:
         if claim is None:
             if volume.source == "ephemeral":
                 yield f"the ephemeral volume {volume.name}, whose claim is not in the input"
-            elif _shows_all("PersistentVolumeClaim", cluster, pod.namespace):
+            elif cluster.has_all("PersistentVolumeClaim", pod.namespace):
                 yield Check(nowhere, "VolumeClaimNotFound", f"of no use without the volume claim {name}")
             else:
                 yield f"the volume claim {name}, which is not in the input"
@@ -56,11 +56,11 @@ def _has_a_volume(claim: VolumeClaim, cluster: Cluster, nowhere: Mask) -> Checks
     if claim.bound:
         if cluster.get(PersistentVolume, name):
             return
-        if _shows_all("PersistentVolume", cluster):
+        if cluster.has_all("PersistentVolume"):
             yield Check(nowhere, "VolumeNotFound", f"of no use without the volume {name}")
         else:
             yield f"the volume {name}, which is not in the input"
-    elif class_name and not cluster.get(StorageClass, class_name) and not _shows_all("StorageClass", cluster):
+    elif class_name and not cluster.get(StorageClass, class_name) and not cluster.has_all("StorageClass"):
         yield f"the unbound claim {claim.name}, whose StorageClass is not in the input"
     elif not _late_class(claim, cluster):
         yield Check(nowhere, "UnboundVolumeClaim", f"of no use until the claim {claim.name} is bound")
@@ -77,7 +77,7 @@ def attach_limits(pod: Pod, snapshot: Snapshot) -> Checks:
     by_driver: dict[str, list[Attachment]] = defaultdict(list)
     for attachment in snapshot.footprint(pod).attachments:
         by_driver[attachment.driver].append(attachment)
-    if by_driver and not _shows_all("CSINode", snapshot.cluster):
+    if by_driver and not snapshot.cluster.has_all("CSINode"):
         yield "volume attach limits, as the input lacks CSINodes"
     for driver, wanted in sorted(by_driver.items()):
         new = np.full(len(snapshot.table), len(wanted))
@@ -154,7 +154,3 @@ def _late_class(claim: VolumeClaim, cluster: Cluster) -> StorageClass | None:
     """The class of a claim that gets its volume only once its pod has a node."""
     found = None if claim.spec.volume_name else cluster.get(StorageClass, claim.spec.storage_class_name or "")
     return found if found and found.volume_binding_mode == "WaitForFirstConsumer" else None
-
-
-def _shows_all(kind: str, cluster: Cluster, namespace: str = "") -> bool:
-    return kind in cluster.listed and not cluster.has_gap(kind, namespace)

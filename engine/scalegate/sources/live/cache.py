@@ -44,7 +44,6 @@ class WatchCache:
     def __init__(self, server: ApiServer) -> None:
         self._server = server
         self._watchers: dict[Selection, _Watcher] = {}
-        self._was_filled = False
 
     def follow(self, stores: Mapping[Selection, Store]) -> None:
         """Call it again to change what is followed. A store that is not given again is emptied."""
@@ -56,12 +55,6 @@ class WatchCache:
                 watcher.stop()
         self._watchers = {each: kept.get(each) or _Watcher(self._server, each, store) for each, store in stores.items()}
 
-    def awaited(self) -> list[str]:
-        """The kinds that have yet to be listed. Once there are none there never are again: old data beats none."""
-        kinds = [] if self._was_filled else [each.kind for each, it in self._watchers.items() if not it.listed]
-        self._was_filled = not kinds
-        return kinds
-
     def stop(self) -> None:
         for watcher in self._watchers.values():
             watcher.stop()
@@ -69,7 +62,7 @@ class WatchCache:
 
 class _Watcher:
     def __init__(self, server: ApiServer, selection: Selection, store: Store) -> None:
-        self.store, self.listed = store, False
+        self.store = store
         self._server, self._selection = server, selection
         self._keys: set[Key] = set()
         self._version = ""
@@ -111,7 +104,7 @@ class _Watcher:
                 version = page.metadata.resource_version
         for key in self._keys - present:
             self._drop(key)
-        self._version, self.listed = version, True
+        self._version = version
         self._set_connected(True)
         return resource
 

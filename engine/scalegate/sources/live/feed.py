@@ -16,6 +16,7 @@ from scalegate.extras import needing
 from scalegate.progress import tracked
 from scalegate.sources.live.messages import ApiError
 from scalegate.sources.raw import Entry, Listing, RawObject, Unread
+from scalegate_schemas.objects.autoscaling import PRIORITIES
 from scalegate_schemas.objects.kinds import KINDS, Kind
 from scalegate_schemas.objects.meta import Object
 
@@ -27,7 +28,6 @@ _log = logging.getLogger("scalegate")
 # Without these, nodes that must stay would look removable.
 ESSENTIAL = frozenset({"Node", "Pod", "PodDisruptionBudget"})
 _STATUS_NAME = "cluster-autoscaler-status"
-PRIORITIES = "cluster-autoscaler-priority-expander"
 _STATUS_FLAG = re.compile(rb'-status-config-map-name(?:[= ]|",\s*")([a-z0-9.-]+)')
 
 

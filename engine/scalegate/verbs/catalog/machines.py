@@ -9,6 +9,7 @@ from typing import Any
 from scalegate.simulation.karpenter.requirements import ARCH, OS
 from scalegate_schemas.objects.instance_types import InstanceType
 from scalegate_schemas.objects.meta import amounts
+from scalegate_schemas.objects.nodes import DEFAULT_MAX_PODS
 
 AWS = "karpenter.k8s.aws/instance-"
 _AWS_NAME = re.compile(
@@ -52,7 +53,9 @@ class Machine:
     def _estimated(self, on_aws: bool) -> dict[str, dict[str, str]]:
         """By the defaults of Karpenter on EKS. The virtual machine itself takes 7.5% of the memory."""
         cores, memory = self.cores or 0, math.floor((self.mebibytes or 0) * 0.925)
-        pods = self.pods or (next(count for most, count in _USUAL_PODS if cores <= most) if on_aws else 110)
+        pods = self.pods or (
+            next(count for most, count in _USUAL_PODS if cores <= most) if on_aws else DEFAULT_MAX_PODS
+        )
         *first, further = _RESERVED_OF_CORE
         reserved = int(sum(first[: math.ceil(cores)]) + further * max(cores - len(first), 0))
         rest = {"pods": str(pods), **{name: str(count) for name, count in (self.devices or {}).items() if count}}

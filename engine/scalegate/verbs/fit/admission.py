@@ -20,7 +20,7 @@ _FEWEST_PODS = "kueue.x-k8s.io/job-min-parallelism"
 _POD_BY_POD = ("Deployment", "ReplicaSet")
 
 
-class Admission:
+class QuotaAdmission:
     """Each job uses quota that later jobs then lack."""
 
     def __init__(self, cluster: Cluster, replaced: Iterable[Pod]) -> None:

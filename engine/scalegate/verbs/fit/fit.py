@@ -16,7 +16,7 @@ from scalegate.snapshot.scheduler import Placement
 from scalegate.sources.inventory import Inventory
 from scalegate.sources.manifests import Manifests, loosely
 from scalegate.sources.prices import Prices
-from scalegate.verbs.fit.admission import Admission
+from scalegate.verbs.fit.admission import QuotaAdmission
 from scalegate.verbs.fit.daemon_sets import fit_daemon_set
 from scalegate.verbs.fit.jobs import jobs_of
 from scalegate.verbs.fit.placing import largest_size, place_job, room_alone
@@ -71,7 +71,7 @@ def fit_into(inventory: Inventory, manifests: Manifests, library: Library, now: 
     as_dumped = Cluster((), inventory.listed, cluster.gaps, base=cluster)
     if workloads and cluster.listed.isdisjoint({"ResourceQuota", "LimitRange"}):
         warnings.append(_NO_QUOTAS)
-    admission = Admission(as_dumped, (pod for each in workloads for pod in each.running))
+    admission = QuotaAdmission(as_dumped, (pod for each in workloads for pod in each.running))
     daemons = [fit_daemon_set(run, each) for each in applied.replicas if each.source.kind == "DaemonSet"]
     fits, jobs, scale_up, placed = _fit_together(run, applied, workloads, admission, warnings)
     fits, jobs = [*(fit for fit, _ in daemons), *fits], [*(job for _, job in daemons), *jobs]
@@ -96,7 +96,7 @@ def fit_into(inventory: Inventory, manifests: Manifests, library: Library, now: 
 
 
 def _fit_together(
-    run: Run, applied: Applied, every: Sequence[Replicas], admission: Admission | None, warnings: list[Notice]
+    run: Run, applied: Applied, every: Sequence[Replicas], admission: QuotaAdmission | None, warnings: list[Notice]
 ) -> _Found:
     """A request creates no pods, so it has no `admission`. The snapshot is left as it was."""
     jobs = jobs_of(every, run.cluster)

@@ -15,20 +15,19 @@ from scalegate.fixes.ranking import Fixes
 from scalegate.fixes.removal import Commitments, remaining_nodes
 from scalegate.fixes.savings import Appraiser, worth
 from scalegate.progress import tracked
-from scalegate.snapshot.groups import INSTANCE_TYPE, ZONE
 from scalegate.sources.prices import Prices
 from scalegate.verbs.explain.utilization import utilization_of
-from scalegate.verbs.plan.plan import Request, plan_for
+from scalegate.verbs.plan.plan import PlanRequest, plan_for
 from scalegate_schemas.answers.page import Page, PageNode, State
 from scalegate_schemas.answers.plan import Plan
 from scalegate_schemas.copying import copied
-from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.nodes import INSTANCE_TYPE, ZONE, Node
 
 _MOST_SHARES = 8
 _STATES: dict[str, State] = {"remove": "goes", "keep": "stays", "undecided": "undecided"}
 
 
-def page_for(request: Request, alone: bool) -> Page:
+def page_for(request: PlanRequest, alone: bool) -> Page:
     """With `alone`, the map has the verdicts of `evaluate`, and the plan only gives the headline and the fixes."""
     nodes: dict[str, PageNode] = {}
     plan = plan_for(request, lambda run: nodes.update(_Nodes(run, request.prices).explained()))

@@ -29,7 +29,7 @@ _MOST_REPLANNED = 10_000
 """Pods and nodes, over all the plans that are made again from the start."""
 
 
-class Request(NamedTuple):
+class PlanRequest(NamedTuple):
     run: Run
     """With the what-if's objects. It has judged nothing yet."""
     what_if: WhatIf
@@ -39,7 +39,7 @@ class Request(NamedTuple):
     """Without the what-if."""
 
 
-def plan_for(request: Request, before_removals: Callable[[Run], None] | None = None) -> Plan:
+def plan_for(request: PlanRequest, before_removals: Callable[[Run], None] | None = None) -> Plan:
     """`before_removals` sees the run once the pending pods are placed."""
     run, what_if = request.run, request.what_if
     commitments, placements, warnings = _prepare(run, what_if)

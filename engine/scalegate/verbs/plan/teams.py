@@ -35,7 +35,7 @@ class Teams:
             if isinstance(item, Budget):
                 pods += patcher.budgets.pods(item)
             elif isinstance(item, Scaler):
-                pods += patcher.pods_of(f"{item.target.kind}/{item.namespace}/{item.target.name}")[:1]
+                pods += patcher.pods_of(item.target_subject)[:1]
             else:
                 pods += [item] if isinstance(item, Pod) else patcher.pods_of(target.subject)[:1]
         return frozenset(map(self.of_pod, pods))
