@@ -24,6 +24,8 @@ class NodeTable:
     def __init__(self, nodes: Sequence[Node], before: "NodeTable | None" = None) -> None:
         """With `before`, the nodes come after its rows, at a cost that depends on the added nodes alone."""
         self._before = before
+        self.extends: NodeTable | None = None if before is None else before.extends or before
+        """The table that has the first rows, and that outlives the forks in which nodes are added."""
         start = len(before or ())
         self.nodes: list[Node] = [*before.nodes, *nodes] if before else list(nodes)
         self.names: list[str] = (before.names if before else []) + [node.name for node in nodes]

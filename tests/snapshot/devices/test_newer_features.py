@@ -4,9 +4,11 @@ import pytest
 
 from scalegate import fit
 from scalegate.snapshot.devices.search import DeviceSearch
-from scalegate.snapshot.ledger import Snapshot
+from scalegate.snapshot.ledger import NewNode, Snapshot
 from scalegate.snapshot.scheduler import Scheduler
 from scalegate.sources.reader import read_cluster
+from scalegate_schemas.objects.devices import ResourceSlice
+from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
 from tests.builders import (
     DRIVER,
@@ -147,6 +149,20 @@ def test_equal_pending_claims_are_searched_for_once_on_each_node(monkeypatch):
     report = evaluate([*nodes, gpu_class(), claim_template("one"), *waiting], only=["pending"])
     assert [len(each.details["nodes"]) for each in report.decisions] == [8] * 8
     assert len(searches) <= 3 * 8
+
+
+def test_adding_a_node_repeats_no_search_on_the_others(monkeypatch):
+    searches, run = [], DeviceSearch.run
+    monkeypatch.setattr(DeviceSearch, "run", lambda *arguments: searches.append(1) or run(*arguments))
+    nodes = [each for name in "abcd" for each in (node(name), gpu_slice(name, 1))]
+    snapshot = Snapshot(read_cluster([*nodes, gpu_class(), claim_template("two", 2)]).cluster())
+    waiting, scheduler = Pod.model_validate(pod("p", resourceClaims=uses_template("two"))), Scheduler(snapshot)
+    larger = NewNode(Node.model_validate(node("new")), [ResourceSlice.model_validate(gpu_slice("new", 2)).spec])
+    for _ in range(3):
+        with snapshot.fork():
+            snapshot.put_nodes([larger])
+            assert scheduler.feasibility(waiting, snapshot.table.everywhere).nodes == ["new"]
+    assert len(searches) == 4 + 3
 
 
 def test_a_node_that_fitted_is_tried_again_once_its_devices_are_taken():

@@ -109,7 +109,7 @@ def _hardest_first(sets: Sequence[EqualPods]) -> list[EqualPods]:
         selects = spec.node_selector or spec.affinity.node or spec.requests.keys() - {*largest, "pods"}
         size = sum(spec.requests.get(name, 0) / amount for name, amount in largest.items())
         return (
-            -(spec.priority or 0),
+            -pod_set.pod.priority,
             not (selects or spec.resource_claims),
             not (pod_set.one_by_one or pod_set.one_per_node),
             -size,

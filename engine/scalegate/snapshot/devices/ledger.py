@@ -1,7 +1,7 @@
 """The ledger of devices: it answers for a pod on a node, and never hands out what it doesn't have."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, reduce
 from weakref import WeakKeyDictionary
@@ -136,19 +136,17 @@ class DeviceLedger:
             return table.nowhere
         if not any(demand.shapes):
             return self.pinned(demand, table)
-        state = self._state(table)
-        stocked = reduce(
-            np.logical_or, (table.allocatable(name) > 0 for name in demand.extended), state.shelves.stocked
-        )
-        mask: Mask = stocked & (state.refused_at(demand.key) != state.returns)
+        by_plugin = (table.allocatable(name) > 0 for name in demand.extended)
+        stocked = reduce(np.logical_or, by_plugin, self._state(table).shelves.stocked)
+        mask: Mask = stocked & self._remembered(table, lambda state: state.refused_at(demand.key) != state.returns)
         return mask
 
     def known_to_fit(self, demand: DeviceDemand, table: NodeTable) -> Mask:
         """The nodes on which an equal demand was met, and whose devices are as they were then."""
         if not any(demand.shapes):
             return table.nowhere
-        state = self._state(table)
-        mask: Mask = self._within_pins(demand, table) & (state.fitted_at(demand.key) == state.changes)
+        fitted = self._remembered(table, lambda state: state.fitted_at(demand.key) == state.changes)
+        mask: Mask = self._within_pins(demand, table) & fitted
         return mask
 
     def allocate(self, demand: DeviceDemand, table: NodeTable, row: int) -> Allocation | Refusal:
@@ -197,7 +195,16 @@ class DeviceLedger:
             masks[demand.pins] = reduce(np.logical_and, map(table.selected, demand.pins))
         return masks[demand.pins]
 
+    def _remembered(self, table: NodeTable, read: Callable[[_TableState], Mask]) -> Mask:
+        """What is found out about a node is kept with the table that it was first in, so adding nodes loses nothing."""
+        mask = read(self._state(table))
+        if table.extends:
+            mask[: len(table.extends)] = read(self._state(table.extends))
+        return mask
+
     def _search(self, demand: DeviceDemand, table: NodeTable, row: int) -> list[Pick] | None:
+        if table.extends and row < len(table.extends):
+            table = table.extends
         state = self._state(table)
         refused_at = state.refused_at(demand.key)
         if refused_at[row] == state.returns[row]:
