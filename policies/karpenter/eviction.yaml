@@ -18,9 +18,13 @@ rules: # top to bottom; the first match decides
       - annotate: {karpenter.sh/do-not-disrupt: null}
         risk: Somebody chose this annotation, so ask why. A change to a pod template restarts its pods.
         cautions:
-          - when: {pod.controllerKind: {glob: ["*Job", "*Run", "*Runner", Workflow, SparkApplication]}}
+          - when: {pod.controllerKind: {glob: ["*Job", "*Run", "*Runner", Workflow, SparkApplication, RayCluster]}}
             warn: This is a running job, and an eviction loses its progress.
-          - when: {any: [{pod.controllerKind: StatefulSet}, {pod.volumeClaims: {gt: 0}}]}
+          - when:
+              any:
+                - pod.controllerKind: {in: [StatefulSet, StrimziPodSet]}
+                - pod.volumeClaims: {gt: 0}
+                - pod.labels.app.kubernetes.io/component: database
             warn: It keeps data, as a database does. Check that it can be restarted on another node at any time.
           - when: {pod.controllerKind: {exists: false}}
             warn: Nothing recreates the pod, so an eviction ends it for good.
@@ -112,6 +116,8 @@ rules: # top to bottom; the first match decides
         cautions:
           - when: {budget.expectedPods: 1}
             warn: The budget has only one pod, so the service is down while that pod moves.
+          - when: {budget.expectedPods: {gt: 1}, controller.replicas: 1}
+            warn: Its workload has only one pod, so it is down while that pod moves.
           - when: {budget.expectedPods: 2, pod.controllerKind: StatefulSet}
             warn: If the two pods need a majority, they lose it while one moves.
 

@@ -71,3 +71,18 @@ def test_a_rule_with_no_model_borrows_the_remedies_of_its_verdict():
 def test_the_value_of_an_annotation_in_a_remedy_is_text():
     with pytest.raises(InputError, match=r"example\.com/x"):
         own_eviction_rule(remedies=[{"annotate": {"example.com/x": ["a"]}}])
+
+
+@pytest.mark.parametrize(
+    "copies",
+    [
+        [("eviction", "marked-not-safe"), ("karpenter/eviction", "do-not-disrupt")],
+        [("eviction", "budget-exhausted"), ("karpenter/eviction", "budget-exhausted"), ("drain", "budget-too-strict")],
+    ],
+)
+def test_one_remedy_has_the_same_cautions_in_every_policy(copies):
+    policies = library_for().policies
+    rules = [next(rule for rule in policies[policy].rules if rule.id == name) for policy, name in copies]
+    first, *others = ([it for remedy in rule.typed["remedies"] for it in remedy.get("cautions", ())] for rule in rules)
+    assert first
+    assert others == [first] * len(others)
