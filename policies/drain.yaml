@@ -249,6 +249,7 @@ notes: # every one that matches applies
         - &orphan
           pod.controllerKind: {in: [ReplicaSet, StatefulSet, Job, ReplicationController]}
           controller.exists: false
+          controller.group: {not: {glob: "*.*"}} # An operator's kind of that name is not looked for.
         - {deletion.jobRetries: {lt: 1}}
         # Other controllers have replaced a terminating pod already. A StatefulSet waits until it is gone.
         - {deletion.overdue: {exists: true}, pod.controllerKind: {not: StatefulSet}}

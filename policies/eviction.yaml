@@ -77,8 +77,17 @@ rules: # top to bottom; the first match decides
         - {pod.controllerKind: StatefulSet, controller.group: apps, pod.daemonSet: false}
     verdict: block
     reason: ControllerNotFound
-    message: Its {pod.controllerKind} {controller.name} doesn't exist.
-    fix: Delete the orphaned pod, or create its {pod.controllerKind} again.
+    message: The autoscaler finds no built-in {pod.controllerKind} named {controller.name}.
+    fix: >-
+      If an operator's {pod.controllerKind} owns the pod, as Volcano's does, no annotation helps: run the autoscaler with
+      --skip-nodes-with-custom-controller-pods=false. If its {pod.controllerKind} is gone, delete the pod.
+    remedies:
+      - flag: {skip-nodes-with-custom-controller-pods: false}
+        when: {controller.group: {glob: "*.*"}} # as every custom resource's is
+        cautions: &for-every-operator
+          - {warn: "It applies to the pods of every operator, and some operators don't recreate a pod."}
+          - *running-job
+          - *database
 
   - id: too-few-replicas
     when:
@@ -139,10 +148,7 @@ rules: # top to bottom; the first match decides
     remedies:
       - *mark-safe
       - flag: {skip-nodes-with-custom-controller-pods: false}
-        cautions:
-          - {warn: "It applies to the pods of every operator, and some operators don't recreate a pod."}
-          - *running-job
-          - *database
+        cautions: *for-every-operator
 
   - id: budget-unreadable
     about: The rules below depend on which budgets select the pod.

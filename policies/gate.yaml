@@ -75,6 +75,14 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     fix: It is a Helm test, which an install doesn't create. Leave it out with `helm template --skip-tests`.
     remedies: [{advice: Leave it out with helm template --skip-tests.}]
 
+  - id: controller-not-built-in
+    when: {eviction.verdict: block, eviction.reason: ControllerNotFound}
+    verdict: error
+    message: Cluster Autoscaler looks for its {pod.controllerKind} among the built-in ones, and keeps the node as it finds none.
+    fix: >-
+      Run the autoscaler with --skip-nodes-with-custom-controller-pods=false, as safe-to-evict=true doesn't help.
+      To keep its nodes on purpose, set safe-to-evict to "false".
+
   - id: deliberate
     about: Somebody chose this.
     when: {eviction.verdict: block, eviction.reason: {in: [NotSafeToEvictAnnotation, DoNotDisruptAnnotation]}}

@@ -16,6 +16,10 @@ tests:
             spec: {containers: [{name: cache, image: cache}], volumes: [{name: data, emptyDir: {}}]}
     expect: {verdict: error, rule: blocks, message: local storage}
 
+  - name: an operator's Job is not found among the built-in ones
+    facts: {eviction.verdict: block, eviction.reason: ControllerNotFound, pod.controllerKind: Job}
+    expect: {verdict: error, rule: controller-not-built-in}
+
   - name: an exception lets a blocker pass
     facts: {eviction.verdict: block, eviction.excepted: true}
     expect: {verdict: pass, rule: excepted}

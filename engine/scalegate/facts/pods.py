@@ -7,6 +7,7 @@ from scalegate.rules.catalog import UnknownEntryError
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.facts.pods import ControllerFacts, NamespaceFacts, PodFacts
+from scalegate_schemas.objects.kinds import is_namesake
 from scalegate_schemas.objects.meta import Namespace
 from scalegate_schemas.objects.pods import Pod
 
@@ -84,5 +85,5 @@ class PodObserver:
         # Like the autoscaler, look by kind and name alone. The rules test the group where it does.
         if workload := self._cluster.workload(owner.kind, owner.name, namespace):
             return ControllerFacts(name=owner.name, group=owner.group, exists=True, replicas=workload.spec.replicas)
-        known = self._cluster.has_all(owner.kind, namespace)
+        known = self._cluster.has_all(owner.kind, namespace) or is_namesake(owner)
         return ControllerFacts(name=owner.name, group=owner.group, exists=False if known else None)

@@ -18,6 +18,7 @@ from scalegate.snapshot.cluster import Cluster, Gap
 from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.gate import EvictionFacts, WorkloadFacts
 from scalegate_schemas.facts.pods import BudgetFacts, ControllerFacts
+from scalegate_schemas.objects.kinds import is_namesake
 from scalegate_schemas.objects.meta import whole_subject
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget, BudgetStatus, Workload
@@ -129,6 +130,8 @@ def _workload_name(pods: PodSet, cluster: Cluster) -> str:
 def _controller_facts(pods: PodSet) -> ControllerFacts:
     if not (owner := pods.pod.metadata.controller):
         return ControllerFacts()
+    if is_namesake(owner):
+        return ControllerFacts(name=whole_subject(owner.name), group=owner.group, exists=False)
     counted = isinstance(pods.workload, Workload) and owner.kind not in ("Job", "DaemonSet")
     return ControllerFacts(name=owner.name, group=owner.group, exists=True, replicas=pods.replicas if counted else None)
 

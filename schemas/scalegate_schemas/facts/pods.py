@@ -50,7 +50,9 @@ class ControllerFacts(FactGroup):
 
     name: str | None = Field(None, description="Its name; absent if the pod has no controller.")
     group: str | None = Field(None, description="Its API group, such as apps; absent if the pod has no controller.")
-    exists: bool | None = Field(None, description="The input has it; absent if the input has none of its kind.")
+    exists: bool | None = Field(
+        None, description="The input has it, as a built-in kind; absent if it has none of that kind."
+    )
     replicas: int | None = Field(None, ge=0, description="Its spec.replicas; absent if it isn't found or has none.")
 
 

@@ -96,6 +96,11 @@ SHORT_NAMES = {
 """As kubectl takes them, for the kinds that users name."""
 
 
+def is_namesake(owner: meta.Owner) -> bool:
+    """It is of an operator's kind that is called like a built-in one."""
+    return "." in owner.group and owner.kind in KINDS and not find_kind(owner.api_version, owner.kind)
+
+
 def find_kind(api_version: str, name: str) -> Kind | None:
     """A custom resource that shares a built-in kind's name, such as Volcano's Job, is not that kind."""
     kind, group = KINDS.get(name), api_version.rpartition("/")[0]

@@ -15,4 +15,6 @@ changes:
       verdict: block
       reason: ControllerNotFound
       message: The autoscaler finds no built-in {pod.controllerKind} named {controller.name}.
-      fix: If another API group serves it, take the newest patch of Cluster Autoscaler. If not, delete the orphaned pod.
+      fix: >-
+        If an operator's {pod.controllerKind} owns the pod, run the autoscaler with --skip-nodes-with-custom-controller-pods=false.
+        For a StatefulSet, its newest patch release will do. If its {pod.controllerKind} is gone, delete the pod.
