@@ -13,6 +13,7 @@ from scalegate.simulation.new_nodes import finish_starting
 from scalegate.simulation.refusals import RefusalExplainer, in_words
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import UndecidedError
+from scalegate.wording import timestamp
 from scalegate_schemas.answers.base import Refused
 from scalegate_schemas.facts.scheduling import FitFacts
 from scalegate_schemas.facts.vocabularies import PENDING
@@ -70,7 +71,7 @@ def judge_pending(run: Run) -> None:
 
 
 def quoted(event: Event) -> dict[str, object]:
-    last_seen = event.last_seen and f"{event.last_seen:%Y-%m-%dT%H:%M:%SZ}"
+    last_seen = event.last_seen and timestamp(event.last_seen)
     return {"reason": event.reason, "message": event.message, "count": event.times, "lastSeen": last_seen}
 
 

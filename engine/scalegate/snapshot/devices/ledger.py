@@ -82,6 +82,7 @@ class DeviceLedger:
         self._holdings = Holdings()
         self._claims = Claims(cluster, self._holdings)
         self._tables: WeakKeyDictionary[NodeTable, _TableState] = WeakKeyDictionary()
+        self._usage: dict[str, list[PoolUse]] = {}
         self._copies: dict[str, int] = {}
         self._uses_node_resources = any(
             each.node_allocatable_resource_mappings for spec in specs for each in spec.devices
@@ -98,8 +99,10 @@ class DeviceLedger:
     def pools_of(self, node_name: str) -> Sequence[Pool]:
         return self._inventory.pools(self._inventory.own.get(node_name, ()))
 
-    def usage(self, node_name: str) -> list[PoolUse]:
-        return [use_of(pool, self._holdings) for pool in self.pools_of(node_name)]
+    def usage(self, node_name: str) -> Sequence[PoolUse]:
+        if node_name not in self._usage:
+            self._usage[node_name] = [use_of(pool, self._holdings) for pool in self.pools_of(node_name)]
+        return self._usage[node_name]
 
     def set_slices(self, node_name: str, specs: Sequence[SliceSpec]) -> None:
         """Replace a node's own slices by copies of these, with every device free."""
@@ -298,7 +301,9 @@ class DeviceLedger:
                 state.shelves.restock(table.row[node_name])
 
     def _forget(self, node_names: Collection[str] | None, refusals_too: bool) -> None:
-        """The fits on these nodes, or with None on all."""
+        """The usage of these nodes and the fits on them, or with None of all."""
+        for name in list(self._usage) if node_names is None else node_names:
+            self._usage.pop(name, None)
         for table, state in self._tables.items():
             for row in [slice(None)] if node_names is None else [table.row[n] for n in node_names if n in table.row]:
                 state.changes[row] += 1

@@ -15,7 +15,7 @@ from scalegate.fixes.judging import Judges, exceptions_for
 from scalegate.fixes.ranking import Fixes
 from scalegate.fixes.removal import Commitments, remaining_nodes, settle
 from scalegate.fixes.savings import Appraiser
-from scalegate.simulation.refusals import explain_refusals, in_words
+from scalegate.simulation.refusals import RefusalExplainer, in_words
 from scalegate.sources.prices import Prices
 from scalegate.verbs.plan.teams import Teams
 from scalegate.verbs.plan.what_if import WhatIf
@@ -130,7 +130,7 @@ def _prepare(run: Run, what_if: WhatIf) -> tuple[Commitments, list[PodPlacement]
 def _placements(run: Run, what_if: WhatIf, commitments: Commitments) -> Iterator[PodPlacement]:
     origins: dict[str, Any] = {pod.subject: "applied" for pod in what_if.applied}
     origins |= {pod.subject: "displaced" for pod in run.displaced}
-    ready, refusals = cache(run.ready_nodes), dict[object, str]()
+    explainer, refusals = cache(lambda: RefusalExplainer(run, run.ready_nodes())), dict[object, str]()
     for pod in pending_pods(run):
         origin, placed = origins.get(pod.subject, "pending"), run.placed.get(pod.subject)
         found = PodPlacement(pod=pod.subject, workload=run.cluster.workload_of(pod), origin=origin, to=None)
@@ -147,7 +147,7 @@ def _placements(run: Run, what_if: WhatIf, commitments: Commitments) -> Iterator
             if judgement.verdict in ("fits", "upcoming") or judgement.rule is run.library.policies["pending"].rules[-1]:
                 with suppress(*UNKNOWABLE):
                     if (likeness := run.scheduler.likeness(pod)) not in refusals:
-                        refusals[likeness] = in_words(explain_refusals(run, pod, ready()))
+                        refusals[likeness] = in_words(explainer().refusals(pod))
                     found.why_not = refusals[likeness]
             found.why_not = found.why_not or judgement.decision.message.rstrip(".")
         yield found
