@@ -165,6 +165,22 @@ def test_adding_a_node_repeats_no_search_on_the_others(monkeypatch):
     assert len(searches) == 4 + 3
 
 
+def test_the_use_of_a_nodes_devices_follows_the_snapshot():
+    snapshot = Snapshot(read_cluster([node("a"), gpu_slice("a", 2), gpu_class(), claim_template("one")]).cluster())
+    waiting = Pod.model_validate(pod("p", resourceClaims=uses_template("one")))
+
+    def used():
+        return [(each.used, each.devices) for each in snapshot.devices.usage("a")]
+
+    assert used() == [(0, 2)]
+    with snapshot.fork():
+        Scheduler(snapshot).place(waiting, snapshot.table.everywhere)
+        assert used() == [(1, 2)]
+        snapshot.devices.set_slices("a", [ResourceSlice.model_validate(gpu_slice("a", 4)).spec])
+        assert used() == [(0, 4)]
+    assert used() == [(0, 2)]
+
+
 def test_a_node_that_fitted_is_tried_again_once_its_devices_are_taken():
     jobs = [workload("Job", name, resourceClaims=uses_template("one")) for name in "xy"]
     second = fit([*jobs, claim_template("one")], [node("a"), gpu_class(), gpu_slice("a", 1)], now=NOW).workloads[1]
