@@ -212,3 +212,26 @@ def test_a_pending_pod_whose_room_is_on_a_drained_node_needs_other_room():
     waiting = pod("web-1", owner="ReplicaSet/web", labels={"app": "web"}, cpu="3")
     objects = [*pool(1), node("x", "1"), *replicas("web", "n0"), waiting, budget("web", {"app": "web"}, minAvailable=1)]
     assert stuck(drain(POOL, objects)).keys() == {"web-0"}
+
+
+@pytest.mark.parametrize(("first", "second", "left"), [(1, 2, "a-0"), (2, 1, "b-0")])
+def test_a_new_node_goes_to_the_waiting_pod_of_higher_priority(first, second, left):
+    pods = [
+        *replicas("a", "n0", cpu="3", priority=first, preemptionPolicy="Never"),
+        *replicas("b", "n0", cpu="3", priority=second, preemptionPolicy="Never"),
+    ]
+    assert noted(drain("n0", [*pool(1), *pods], surge=0), "nowhere-to-go") == [left]
+
+
+def test_a_preempted_pod_is_replaced_unless_nothing_owns_it():
+    def budget_allows(owner):
+        victim = pod("victim", "n1", owner=owner, labels={"app": "web"}, cpu="2", priority=0)
+        important = pod("important", "n0", owner="ReplicaSet/vip", cpu="3", priority=9)
+        web = pod("web", "n2", owner="ReplicaSet/web", labels={"app": "web"})
+        nodes = [*pool(3)[:2], node("n2", cpu="1"), node("small", cpu="2500m")]
+        objects = [*nodes, victim, important, web, budget("web", {"app": "web"}, minAvailable=1)]
+        report = drain("n0,n2", objects, parallel=1)
+        assert noted(report, "preempts-other-pods") == ["important"]
+        return report.finishes
+
+    assert [budget_allows("ReplicaSet/web"), budget_allows(None)] == [True, False]

@@ -159,3 +159,15 @@ def test_a_new_node_is_in_the_first_zone_that_the_pods_volume_allows():
     assert types(o.node_pool(), {**disks, "volumeBindingMode": "WaitForFirstConsumer"}, claim, user) == {
         "work": ["c.2"]
     }
+
+
+@pytest.mark.parametrize(
+    ("registered", "on_node", "on_claim", "launched"),
+    [(False, [LANE], [], 0), (False, [], [LANE], 1), (True, [LANE], [], 1), (True, [], [LANE], 0)],
+)
+def test_a_node_has_its_claims_taints_until_it_has_registered(registered, on_node, on_claim, launched):
+    new = o.node("new", taints=on_node, initialized=False)
+    if not registered:
+        del new["metadata"]["labels"]["karpenter.sh/registered"]
+    claims = [o.node_claim(FULL[0]), o.node_claim(new, taints=on_claim)]
+    assert len(types(o.node_pool(), new, *claims, o.pod("p"))["work"]) == launched
