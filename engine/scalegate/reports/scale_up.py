@@ -32,8 +32,9 @@ def write_node_groups(
     if alike:
         terminal.heading("Scale-up")
     shown_later = {fix for each in unhelped for fix in each.fixes}
+    said_later = {cause for each in unhelped[:most] for cause in list(_by_cause(each))[: most and most // 3]}
     for same in list(alike.values())[:most]:
-        _write_decision(terminal, same, most)
+        _write_decision(terminal, same, most, with_message=same[0].message not in said_later)
         if same[0].fix and same[0].fix not in shown_later and (same[0].verdict != "stay" or unhelped):
             terminal.paragraph(f"Fix: {same[0].fix}", indent=4)
         write_unchecked(terminal, same[0].details.get("unchecked", ()), indent=4)
@@ -51,12 +52,13 @@ def write_refusal_fixes(terminal: Terminal, fixes: Iterable[str | None], indent:
         terminal.paragraph(f"Fix: {fix}", indent=indent)
 
 
-def _write_decision(terminal: Terminal, same: Sequence[Decision], most: int | None) -> None:
+def _write_decision(terminal: Terminal, same: Sequence[Decision], most: int | None, with_message: bool) -> None:
     first, names = same[0], [each.subject for each in same]
     label = f"{first.verdict} {first.reason or ''}".strip()
     title = some_of(names, 3 if most else len(names))
     terminal.line((title, "bold"), "  ", (label, "good" if first.verdict == "grow" else "warn"), _size(first), indent=2)
-    terminal.paragraph(first.message, indent=4)
+    if with_message:
+        terminal.paragraph(first.message, indent=4)
     if span := first.details.get("range"):
         text = f"The autoscaler packs pods in a random order, so the group may gain from {span[0]} to {span[1]} nodes."
         terminal.paragraph(text, indent=4)
@@ -70,13 +72,17 @@ def _size(decision: Decision) -> str:
     return f"  +{counted(details['add'], 'node')}{extra}" if details.get("add") else ""
 
 
+def _by_cause(pods: Unhelped) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = defaultdict(list)
+    for group, cause in pods.why_not.items():
+        groups[cause].append(group)
+    return groups
+
+
 def _write_unhelped(terminal: Terminal, pods: Unhelped, most: int | None) -> None:
     count = f"  {counted(len(pods.pods), 'pod')}{', undecided' if pods.undecided else ''}"
     terminal.line((pods.workload or pods.pods[0], "bold"), (count, "dim"), indent=2)
-    by_cause: dict[str, list[str]] = defaultdict(list)
-    for group, cause in pods.why_not.items():
-        by_cause[cause].append(group)
-    shown = most and most // 3
+    by_cause, shown = _by_cause(pods), most and most // 3
     for cause, groups in list(by_cause.items())[:shown]:
         terminal.paragraph(f"{some_of(groups, 3 if most else len(groups))}: {cause}", indent=4)
     write_left_out(terminal, len(by_cause), shown)
