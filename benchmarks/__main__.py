@@ -51,15 +51,21 @@ def evaluating(shape: Shape) -> Cost:
     return as_json("evaluate", dump(shape))
 
 
+def in_turns(*sides: Callable[[], Cost]) -> list[Cost]:
+    """The best of three runs of each. They take turns, as a machine's speed drifts."""
+    return list(map(min, zip(*([side() for side in sides] for _ in range(3)), strict=True)))
+
+
 def eviction(shape: Shape) -> None:
-    ours = as_json("evaluate", dump(shape), "--only", "eviction")
-    verdicts = {
-        each["subject"]: each["reason" if each["verdict"] == "block" else "verdict"]
-        for each in json.loads(output())["decisions"]
-    }
-    theirs = measure(
-        "opa", "eval", "-f", "raw", "-d", PEERS / "eviction.rego", "-i", dump(shape), "data.eviction.verdicts"
-    )
+    verdicts: dict[str, str] = {}
+
+    def with_scalegate() -> Cost:
+        cost, decisions = as_json("evaluate", dump(shape), "--only", "eviction"), json.loads(output())["decisions"]
+        verdicts.update((it["subject"], it["reason" if it["verdict"] == "block" else "verdict"]) for it in decisions)
+        return cost
+
+    opa = "opa", "eval", "-f", "raw", "-d", PEERS / "eviction.rego", "-i", dump(shape), "data.eviction.verdicts"
+    ours, theirs = in_turns(with_scalegate, lambda: measure(*opa))
     agree(verdicts, json.loads(output()), "OPA")
     compare(f"Eviction verdicts, {len(verdicts):,} pods", ours, "opa eval", theirs, "0.15 and 0.20")
 
@@ -76,8 +82,9 @@ def watch(shape: Shape) -> None:
 
 
 def everything(shape: Shape) -> None:
-    theirs = python("import json, sys; json.load(open(sys.argv[1]))", dump(shape))
-    compare("Every policy", evaluating(shape), "json.load", theirs, "1.0 and 0.5")
+    load = "import json, sys; json.load(open(sys.argv[1]))"
+    ours, theirs = in_turns(lambda: as_json("evaluate", dump(shape)), lambda: python(load, dump(shape)))
+    compare("Every policy", ours, "json.load", theirs, "1.0 and 0.5")
 
 
 def from_yaml(shape: Shape) -> None:
