@@ -7,6 +7,7 @@ from operator import or_
 from typing import Any
 
 from scalegate.discovery.history import Failures, failed_drains
+from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.karpenter import startup_taints
 from scalegate.simulation.state import Simulation
 from scalegate.simulation.taints import DELETION_CANDIDATE, is_startup_taint
@@ -71,7 +72,7 @@ class NodeObserver:
             last_drain_failure=failures.last_message,
             since_drain_failure=failures.last_seen and seconds_since(failures.last_seen, self._sim.now),
             gpu_label=any(label in metadata.labels for label in self._params["gpu-labels"]),
-            gpus=sum(node.allocatable.get(resource, 0) for resource in self._params["gpu-resources"]),
+            gpus=gpus_in(node.allocatable, self._params),
             unreadable=(*self._unreadable.get(node.name, ()), *self._unreadable.get("*", ())),
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.karpenter.catalog import catalog_of
 from scalegate.simulation.new_nodes import add_nodes
 from scalegate.simulation.refusals import RefusalExplainer
@@ -93,5 +94,5 @@ def fit_facts(
 
 
 def _sizes(sim: Simulation, amounts: Amounts) -> dict[str, Any]:
-    gpus = sum(amounts.get(name, 0) for name in sim.params["gpu-resources"])
+    gpus = gpus_in(amounts, sim.params)
     return {"cpu": amounts.get("cpu", 0) / 1000, "memory": amounts.get("memory", 0) / 2**30, "gpus": gpus}

@@ -1,15 +1,16 @@
 """Karpenter's commands as the removals of a plan, and its nodes as candidates for fixes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scalegate.decisions.karpenter import follows_karpenter
 from scalegate.decisions.karpenter.commands import Command, settle
 from scalegate.decisions.karpenter.consolidation import resumed
 from scalegate.decisions.run import Run
 from scalegate.decisions.scale_down import Candidate
+from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.karpenter import POOL
 from scalegate.simulation.karpenter.provisioning import Launch
 from scalegate.snapshot.nodes import Mask
@@ -94,11 +95,11 @@ def _removals(run: Run, commands: Sequence[Command], given: set[str]) -> list[Re
     for origin, launch in launched.values():
         by_origin[origin].append(launch)
     for origin, launches in by_origin.items():
-        removals[origin].replacement = _replacement(launches, run.params["gpu-resources"])
+        removals[origin].replacement = _replacement(launches, run.params)
     return list(removals.values())
 
 
-def _replacement(launches: Sequence[Launch], gpus: Sequence[str]) -> Replacement:
+def _replacement(launches: Sequence[Launch], params: Mapping[str, Any]) -> Replacement:
     """Only drift launches several nodes for one."""
     sizes, prices = [amounts(each.status.allocatable) for each in launches], [each.price for each in launches]
     return Replacement(
@@ -107,5 +108,5 @@ def _replacement(launches: Sequence[Launch], gpus: Sequence[str]) -> Replacement
         hourly_cost=None if None in prices else round(sum(filter(None, prices)), 6),
         cpu=sum(each.get("cpu", 0) for each in sizes) / 1000,
         memory=sum(each.get("memory", 0) for each in sizes),
-        gpus=sum(each.get(name, 0) for each in sizes for name in gpus),
+        gpus=sum(gpus_in(each, params) for each in sizes),
     )

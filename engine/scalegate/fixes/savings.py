@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from scalegate.decisions.run import Run
+from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.karpenter.catalog import catalog_of
 from scalegate.snapshot.devices import Pool
 from scalegate.sources.prices import Prices
@@ -81,7 +82,7 @@ class Appraiser:
     def _measure(self, name: str) -> tuple[Any, ...]:
         node, pools, prices = self._node(name), self._run.snapshot.devices.pools_of(name), self._prices or {}
         has, offering = node.allocatable, _offering(node)
-        by_plugin = sum(has.get(resource, 0) for resource in self._run.params["gpu-resources"])
+        by_plugin = gpus_in(has, self._run.params)
         by_driver = sum(hardware_in(pool) for pool in pools if "gpu" in pool.driver)
         others = sum(hardware_in(pool) for pool in pools if "gpu" not in pool.driver)
         cost = prices.get(offering, self._listed_price(node) or prices.get((offering[0], "on-demand"), 0))

@@ -1,8 +1,17 @@
-"""Amounts of resources, as people write them."""
+"""Amounts of resources: how many are GPUs, and how people write them."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from scalegate_schemas.objects.meta import Amounts
 from scalegate_schemas.units import NANO
 
 _IN_BYTES = ("memory", "storage", "hugepages-")
+
+
+def gpus_in(amounts: Amounts, params: Mapping[str, Any]) -> int:
+    """Those of device plugins."""
+    return sum(amounts.get(name, 0) for name in params["gpu-resources"])
 
 
 def quantity_text(resource: str, nanos: int, named: bool = True) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.state import Simulation
 from scalegate_schemas.objects.nodes import Node
 
@@ -55,9 +56,7 @@ class Limits:
         amounts = {ClusterLimit("max-nodes-total"): 1}
         amounts |= {ClusterLimit(flag): -(-capacity.get(name, 0) // unit) for flag, (name, unit) in _UNITS.items()}
         for gpu_type in {labels[key] for key in self._params["gpu-labels"] if key in labels}:
-            amounts[ClusterLimit("gpu-total", gpu_type)] = sum(
-                capacity.get(name, 0) for name in self._params["gpu-resources"]
-            )
+            amounts[ClusterLimit("gpu-total", gpu_type)] = gpus_in(capacity, self._params)
         return ((limit, amount) for limit, amount in amounts.items() if amount and limit in self._left)
 
 
