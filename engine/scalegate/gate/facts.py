@@ -76,8 +76,9 @@ class _WorkloadObserver:
         budgets = self._budgets(pods)
         key = id(budgets), pods.pod.namespace, *map(id, self._selecting[pods.subject])
         if key not in self._known:
-            why = " ".join(each.message for each in budgets.exhaustions(pods.pod))
-            self._known[key] = budget_facts(budgets, pods.pod), why or None
+            facts = budget_facts(budgets, pods.pod)
+            why = " ".join(each.message for each in budgets.exhaustions(pods.pod)) if facts.exhausted else None
+            self._known[key] = facts, why
         return self._known[key]
 
     def _budgets(self, pods: PodSet) -> Budgets:

@@ -50,7 +50,7 @@ class Gate:
 
     def __init__(self, library: Library) -> None:
         self.library, self.kinds = library, Workloads(library).kinds  # which checks the Injectors too
-        self.autoscalers = autoscalers_for(library)
+        self.autoscalers, self._no_impact = autoscalers_for(library), ChangeFacts()
 
     def judge(
         self,
@@ -67,9 +67,9 @@ class Gate:
         run, derivers = self._start_run(workloads, pod_sets, now, gaps, use_status)
         finders = [[CauseFinder(run, derivers, pods, each) for each in self.autoscalers.values()] for pods in pod_sets]
         blocking = [(own[0].pods, any(blocks_node(each.eviction) for each in own)) for own in finders]
-        changes, unknown = impact(blocking) if impact else {}, ChangeFacts()
+        changes = impact(blocking) if impact else {}
         for finder in chain.from_iterable(finders):
-            finder.find_causes(changes.get(finder.pods.subject, unknown))
+            finder.find_causes(changes.get(finder.pods.subject, self._no_impact))
         mark_exceptions(run)
         verdicts = [
             _worst(dict(zip(self.autoscalers, (each.verdict() for each in own), strict=True))) for own in finders

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal
 
@@ -33,6 +33,11 @@ def status_for(spec: BudgetSpec, expected: int, healthy: int) -> BudgetStatus:
         desired = scaled(spec.min_available)
     else:
         desired = expected = 0
+    return _status(expected, healthy, desired)
+
+
+@lru_cache(1024)
+def _status(expected: int, healthy: int, desired: int) -> BudgetStatus:
     return BudgetStatus.model_construct(
         disruptions_allowed=max(healthy - desired, 0) if expected else 0,
         current_healthy=healthy,

@@ -123,11 +123,16 @@ class Workloads:
             yield
             return
         old_raw = {name: self.raw[name] for name in names if name in self.raw}
+        self.refresh()
         self.replace(names, put, raw)
+        counted = {name: self._counted.get(name) for name in self._stale}
         try:
             yield
         finally:
             self.replace(names, old, old_raw)
+            for name, pods in counted.items():
+                self._stale.discard(name)
+                self._file(name, pods)
 
     def pod_set(self, item: Workload | Pod) -> PodSet:
         self.refresh()
@@ -216,13 +221,13 @@ class Workloads:
         """Brings the index of labels up to date, which the next question about a budget would otherwise do."""
         while self._stale:
             name = self._stale.pop()
-            item, old = self.objects.get(name), self._counted.pop(name, None)
-            if isinstance(item, Workload | Pod) and self._counts(item) and (pods := self._made_by(item)).template_from:
-                self._counted[name] = pods
-            self._file(name, old, self._counted.get(name))
+            item = self.objects.get(name)
+            pods = self._made_by(item) if isinstance(item, Workload | Pod) and self._counts(item) else None
+            self._file(name, pods if pods and pods.template_from else None)
         self._stale.clear()  # which shrinks it: a set that was once large stays slow to pop from
 
-    def _file(self, name: str, old: PodSet | None, new: PodSet | None) -> None:
+    def _file(self, name: str, new: PodSet | None) -> None:
+        old = self._counted.pop(name, None)
         if not (old and new and old.pod.metadata.labels == new.pod.metadata.labels):
             for selected in self._selections_of(old) if old else ():
                 del selected[name]
@@ -231,6 +236,7 @@ class Workloads:
                 namespace = new.pod.namespace
                 self._labels.add(name, [(namespace,), *((namespace, *it) for it in new.pod.metadata.labels.items())])
         if new:
+            self._counted[name] = new
             for selected in self._selections_of(new):
                 selected[name] = new
 
