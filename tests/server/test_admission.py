@@ -19,6 +19,7 @@ from scalegate.server.metrics import Metrics
 from scalegate.server.review import Question
 from scalegate.simulation.workloads import Workloads
 from tests.builders import CA, NOW, budget, obj, owned_by, pod, workload
+from tests.kinds.objects import ray_cluster
 from tests.server.webhook import review
 
 SCRATCH = [{"name": "scratch", "emptyDir": {}}]
@@ -402,6 +403,18 @@ def test_an_update_reaches_a_neighbour_through_each_field_that_a_budget_counts_b
     assert affected_by(workloads, (), parsed([EDITS[edit]]), library)[1] == {"Deployment/default/near"}
     resized = parsed([workload("ReplicaSet", "web", 2, labels=WEB, cpu="2")])
     assert affected_by(workloads, (), resized, library) == ({"ReplicaSet/default/web"}, set())
+
+
+def test_an_update_of_an_operators_kind_reaches_a_neighbour_only_through_its_counts():
+    def autoscaled(**more):
+        item = ray_cluster(replicas=0, minReplicas=0, **more)
+        return parsed([item | {"spec": item["spec"] | {"enableInTreeAutoscaling": True}}])
+
+    worker = {"ray.io/node-type": "worker"}
+    near = [workload("Deployment", "near", 1, "ml", worker), budget("all", worker, None, "ml", minAvailable=1)]
+    workloads = Workloads(GATE.library, [*parsed(near), *autoscaled(maxReplicas=4)])
+    assert affected_by(workloads, (), autoscaled(maxReplicas=0), GATE.library)[1] == {"Deployment/ml/near"}
+    assert affected_by(workloads, (), autoscaled(maxReplicas=4), GATE.library)[1] == set()
 
 
 @pytest.mark.parametrize("cached", [web(), web(volumes=SCRATCH)])

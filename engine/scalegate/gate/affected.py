@@ -21,7 +21,8 @@ def affected_by(
     """Those that the changed objects govern, and their neighbours under a budget that now allows more or less."""
     changed = {*drop, *(item.subject for item in put)}
     versions = [*put, *(workloads.objects[name] for name in changed if name in workloads.objects)]
-    if len(put) == len(changed) == 1 and len(versions) == 2 and _counted_alike(*versions):
+    new = {item.subject: item for item in put}
+    if all(_counted_alike(new.get(name), workloads.objects.get(name)) for name in changed):
         return _governed(workloads, versions), set()  # as for a new image, which is most changes
     # A budget's own workloads are affected anyway, and no count changes with it.
     counting = [item for item in versions if not isinstance(item, Budget)]
@@ -36,14 +37,14 @@ def affected_by(
     return governed, _governed(workloads, (budgets[name] for name in budgets if before[name] != after[name])) - governed
 
 
-def _counted_alike(new: Object, old: Object) -> bool:
+def _counted_alike(new: Object | None, old: Object | None) -> bool:
     """Two versions of a workload differ in nothing by which a budget selects or counts its pods."""
 
-    def counted_by(item: Object) -> object:
-        if not isinstance(item, Workload) or item.custom or item.spec.workload_ref or not item.spec.template:
+    def counted_by(item: Object | None) -> object:
+        if not isinstance(item, Workload) or item.spec.workload_ref or not item.spec.template:
             return None
         own, of_pods = item.metadata, item.spec.template.metadata
-        rest = copied(item.spec, template=None)
+        rest = copied(item.spec, template=None), item.custom and copied(item.custom, template=None)
         return item.api_version, own.owner_references, own.deletion_timestamp, of_pods.labels, of_pods.annotations, rest
 
     return (before := counted_by(old)) is not None and before == counted_by(new)
