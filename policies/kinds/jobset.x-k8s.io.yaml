@@ -3,6 +3,7 @@ kind: WorkloadKind
 workload: {group: jobset.x-k8s.io, kind: JobSet, plural: jobsets}
 checkedAgainst: JobSet v0.12.0
 controllerKind: Job
+suspend: ${object.?spec.?suspend}
 variables:
   exclusive: ${'alpha.jobset.sigs.k8s.io/exclusive-topology' in object.metadata.?annotations.orValue({})}
   claims: ${has(object.spec.volumeClaimPolicies)}

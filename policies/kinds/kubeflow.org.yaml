@@ -9,6 +9,7 @@ also:
 checkedAgainst: Kubeflow Training Operator v1.9.4
 evictionRisk: Evicting one pod restarts the training. To keep its nodes on purpose, set safe-to-evict to "false".
 gang: true # Training begins only once all ranks have joined.
+suspend: ${object.?spec.?runPolicy.?suspend}
 pods:
   - each: spec.*ReplicaSpecs.*
     name: ${key}
@@ -32,6 +33,7 @@ workload: {group: kubeflow.org, kind: MPIJob, plural: mpijobs}
 checkedAgainst: MPI Operator v0.8.0 (v2beta1) and Kubeflow Training Operator v1.9.4 (v1)
 evictionRisk: Evicting one pod restarts the training. To keep its nodes on purpose, set safe-to-evict to "false".
 gang: true # Training begins only once all ranks have joined.
+suspend: ${object.?spec.?runPolicy.?suspend}
 variables:
   v2: ${object.apiVersion.endsWith('v2beta1')}
 pods:

@@ -3,6 +3,7 @@ kind: WorkloadKind
 workload: {group: ray.io, kind: RayCluster, plural: rayclusters}
 checkedAgainst: KubeRay v1.7.0
 evictionRisk: Evicting a worker loses its tasks and objects. Evicting the head ends the cluster's jobs.
+suspend: ${object.?spec.?suspend}
 variables:
   autoscaling: ${object.spec.?enableInTreeAutoscaling.orValue(false)}
 pods:
@@ -65,8 +66,11 @@ kind: WorkloadKind
 workload: {group: ray.io, kind: RayJob, plural: rayjobs}
 checkedAgainst: KubeRay v1.7.0
 gang: true # The job is submitted only once its cluster is ready.
+suspend: ${object.?spec.?suspend}
+variables:
+  borrows: ${size(object.?spec.?clusterSelector.orValue({})) > 0}
 pods:
-  - {each: spec.rayClusterSpec, like: RayCluster}
+  - {each: spec.rayClusterSpec, when: "${!variables.borrows}", like: RayCluster}
 
   - each: spec
     when: ${item.?submissionMode.orValue('K8sJobMode') == 'K8sJobMode'}
@@ -81,11 +85,13 @@ pods:
             - name: ray-job-submitter
               resources: {requests: {cpu: 500m, memory: 200Mi}, limits: {cpu: "1", memory: 1Gi}}
     labels: {job-name: "${name}", batch.kubernetes.io/job-name: "${name}"}
+    unchecked: {when: "${variables.borrows}", then: the RayCluster that its clusterSelector names}
 ---
 apiVersion: scalegate/v1
 kind: WorkloadKind
 workload: {group: ray.io, kind: RayService, plural: rayservices}
 checkedAgainst: KubeRay v1.7.0
+suspend: ${object.?spec.?suspend}
 pods: [{each: spec.rayClusterConfig, like: RayCluster}]
 ---
 apiVersion: scalegate/v1

@@ -20,5 +20,7 @@ pods:
       pod-template-hash: ${name}
     adds: {spec: {containers: [{name: queue-proxy, resources: {requests: {cpu: 25m}}}]}}
     unchecked:
-      when: ${variables.annotations.exists(key, key.startsWith('queue.sidecar.serving.knative.dev/'))}
-      then: the resources that its annotations give to queue-proxy
+      - when: ${variables.annotations.exists(key, key.startsWith('queue.sidecar.serving.knative.dev/'))}
+        then: the resources that its annotations give to queue-proxy
+      - when: ${variables.annotations.exists(key, key.matches('^autoscaling.knative.dev/initial(-s|S)cale$'))}
+        then: its initial-scale, which a new revision must reach before it is ready

@@ -3,6 +3,7 @@ kind: WorkloadKind
 workload: {group: sparkoperator.k8s.io, kind: SparkApplication, plural: sparkapplications}
 checkedAgainst: Kubeflow Spark Operator v2.5.2
 evictionRisk: Evicting the driver fails the application. Evicting an executor loses its shuffle data.
+suspend: ${object.?spec.?suspend}
 variables:
   conf: ${object.spec.?sparkConf.orValue({})}
   dynamic: >-

@@ -5,6 +5,7 @@ checkedAgainst: Kubeflow Trainer v2.3.0
 evictionRisk: Evicting one pod restarts the training. To keep its nodes on purpose, set safe-to-evict to "false".
 controllerKind: Job
 gang: true
+suspend: ${object.?spec.?suspend}
 uses:
   kinds:
     - {group: trainer.kubeflow.org, kind: ClusterTrainingRuntime, plural: clustertrainingruntimes}

@@ -88,3 +88,4 @@ class WorkloadKindFile(File):
     gang: Any = Field(
         False, description="True if no pod is of use until all run, or the number of pods that must start together."
     )
+    suspend: Any = Field(False, description="True if the operator creates no pods until the object is resumed.")

@@ -17,7 +17,18 @@ from tests.builders import (
     uses_template,
     workload,
 )
-from tests.kinds.objects import custom, pytorch_job, ray_cluster, ray_spec, template, volcano_job
+from tests.kinds.objects import (
+    custom,
+    job_set,
+    pytorch_job,
+    ray_cluster,
+    ray_spec,
+    spark,
+    template,
+    train_job,
+    training_runtime,
+    volcano_job,
+)
 
 HIGH = obj("scheduling.k8s.io/v1", "PriorityClass", "high", value=100)
 
@@ -181,3 +192,66 @@ def test_a_gated_pod_waits():
 def test_a_field_that_is_not_known_is_named():
     (found,) = answer([workload("Job", "w", nodeselector={"pool": "gpu"}, restartPolicy="Never")], fixed()).workloads
     assert found.unchecked == ["the unknown field nodeselector of the pod"]
+
+
+def suspended(item):
+    return item | {"spec": item["spec"] | {"suspend": True}}
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        suspended(workload("Job", "a", 1, cpu="1")),
+        suspended(ray_cluster()),
+        suspended(custom("ray.io/v1", "RayJob", rayClusterSpec=ray_spec())),
+        suspended(custom("ray.io/v1", "RayService", rayClusterConfig=ray_spec())),
+        suspended(job_set()),
+        suspended(spark({})),
+        suspended(train_job()),
+        pytorch_job(1, runPolicy={"suspend": True}),
+        custom(
+            "kubeflow.org/v2beta1",
+            "MPIJob",
+            runPolicy={"suspend": True},
+            mpiReplicaSpecs={"Launcher": {"template": template()}},
+        ),
+    ],
+    ids=lambda item: item["kind"],
+)
+def test_a_suspended_job_is_named_as_such_unless_kueue_will_resume_it(item):
+    queued = item | {"metadata": item["metadata"] | {"labels": {"kueue.x-k8s.io/queue-name": "q"}}}
+    jobs = [job for each in (item, queued) for job in answer([each, training_runtime()], fixed()).jobs]
+    assert [(job.start, job.suspended) for job in jobs] == [("now", True), ("now", False)]
+
+
+def test_the_answer_for_a_suspended_job_says_that_it_must_be_resumed(write, cli):
+    held, cluster = write("held.yaml", [suspended(workload("Job", "a", 1))]), write("cluster.yaml", fixed())
+    alone = cli("fit", held, "--cluster", cluster)
+    assert (alone.code, "Job/default/a is suspended. If you resume it, it starts now." in alone.out) == (0, True)
+    both = cli("fit", held, write("other.yaml", [workload("Job", "b", 1)]), "--cluster", cluster).out
+    assert "All 2 workloads start now, if you resume those that are suspended." in both
+    assert ("a is suspended" in both, "b is suspended" in both) == (True, False)
+
+
+def test_a_ray_job_that_selects_a_cluster_creates_none():
+    job = custom("ray.io/v1", "RayJob", rayClusterSpec=ray_spec(), clusterSelector={"ray.io/cluster": "big"})
+    (submitter,) = answer(job, fixed()).workloads
+    assert submitter.unchecked == ["the RayCluster that its clusterSelector names"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "path"),
+    [
+        ({"predictor": {"model": {"resources": {"limits": {"nvidia.com/gpu": 8}}}}}, "spec.predictor.model"),
+        ({"templates": [{"container": {"image": "x", "command": ["train"]}}]}, "spec.templates.*.container"),
+        ({"steps": [{"image": "x", "script": "train"}]}, "spec.steps.*"),
+        ({"resources": {"requests": {"cpu": "500m"}}}, "spec"),
+        ({"image": "x", "interval": "1h"}, None),
+        ({"claim": {"resources": {"requests": {"storage": "1Gi"}}}}, None),
+        ({"pattern": {"resources": {"limits": {"memory": "?*"}}}}, None),
+    ],
+)
+def test_an_unknown_kind_that_describes_a_container_leaves_the_answer_open(spec, path):
+    found = answer([workload("Job", "a", 1), custom("example.com/v1", "Thing", **spec)], fixed())
+    skipped = [each.message.rpartition("seems to have ")[2] for each in found.warnings if each.code == "skipped"]
+    assert (found.start, skipped) == (("unknown", [f"a container at {path}."]) if path else ("now", []))

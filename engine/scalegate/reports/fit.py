@@ -33,7 +33,7 @@ def write_fit(fit: Fit, out: TextIO, everything: bool = False) -> None:
     for workload in fit.workloads:
         by_subject[workload.subject].append(workload)
     for job in fit.jobs:
-        if len(fit.jobs) > 1 and (job.start, job.size) != ("now", job.wanted):
+        if len(fit.jobs) > 1 and (job.suspended or (job.start, job.size) != ("now", job.wanted)):
             terminal.line()
             terminal.paragraph(_sentence(job, None), _STYLES.get(job.start, "warn"))
         _write_notes(terminal, job, most)
@@ -56,17 +56,18 @@ def _answer(fit: Fit) -> str:
     worst = [job.subject for job in fit.jobs if job.start == fit.start]
     if not worst:
         return "The answer is not known, as a workload was skipped."
-    if fit.start == "now":
-        return f"All {len(fit.jobs):,} workloads start now."
-    if fit.start == "after-scale-up":
-        return f"All {len(fit.jobs):,} workloads start {_after(fit.scale_up)}."
+    if fit.start in ("now", "after-scale-up"):
+        when = "now" if fit.start == "now" else _after(fit.scale_up)
+        resumed = ", if you resume those that are suspended" if any(job.suspended for job in fit.jobs) else ""
+        return f"All {len(fit.jobs):,} workloads start {when}{resumed}."
     return f"Not all workloads start now. {worst[0]} {_STARTS[fit.start]}."
 
 
 def _sentence(job: JobStart, scale_up: ScaleUp | None) -> str:
     when = f"starts {_after(scale_up)}" if job.start == "after-scale-up" and scale_up else _STARTS[job.start]
     size = f", with {job.size:,} of its {job.wanted:,} pods" if 0 < job.size < job.wanted else ""
-    return f"{job.subject} {when}{size}{': ' if job.causes else ''}{'; '.join(job.causes)}."
+    subject = f"{job.subject} is suspended. If you resume it, it" if job.suspended else job.subject
+    return f"{subject} {when}{size}{': ' if job.causes else ''}{'; '.join(job.causes)}."
 
 
 def _after(scale_up: ScaleUp | None) -> str:

@@ -32,6 +32,9 @@ class JobStart(ReportModel):
     gang: bool = Field(description="It gets no pods until it gets its minimum.")
     causes: list[str] = Field(description="Why it doesn't start, or not with all of its pods.")
     victims: list[str] = Field(default_factory=list, description="Pods to preempt. The scheduler may choose others.")
+    suspended: bool = Field(
+        False, description="It is suspended, and in no queue of Kueue. `start` is for once it is resumed."
+    )
     queue: QueueUse | None = None
     workloads: list[str] = Field(description="The subjects of its entries in `workloads`.")
 

@@ -26,6 +26,7 @@ RUNS_THROUGH = {"Deployment": "ReplicaSet", "Rollout": "ReplicaSet", "CronJob": 
 """The kind of the objects that each creates, which own its pods."""
 
 _MOST_CACHED, _LARGEST_CACHED = 1024, 16_384
+_WITH_EXPRESSIONS = ("pods", "uses", "variables", "gang", "suspend", "budgets")
 _SET_BY_THE_SERVER = ("resourceVersion", "generation", "managedFields")
 _VERSIONS = {"ReplicaSet": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "Job": "batch/v1", "Pod": "v1"}
 
@@ -42,7 +43,7 @@ class WorkloadKinds:
             lambda json: self._expand(msgspec.json.decode(json), lambda *_: None)
         )
         for document in documents:
-            check_expressions({key: document.data.get(key) for key in ("pods", "uses", "variables", "gang", "budgets")})
+            check_expressions([document.data.get(key) for key in _WITH_EXPRESSIONS])
             self._check_like(document.parse(WorkloadKindFile), document, ())
 
     @cached_property
@@ -192,13 +193,18 @@ def _budget(whole: Workload, metadata: Json, spec: Json) -> Json:
 
 
 def _workload(whole: Workload, part: Json) -> Workload:
-    name, replicas = part.get("name", ""), part.get("replicas")
+    name, replicas, suspend = part.get("name", ""), part.get("replicas"), part.get("suspend")
     return Workload.model_validate(
         {
             "apiVersion": whole.api_version,
             "kind": whole.kind,
             "metadata": copied(whole.metadata, name=whole.name if name == "" else f"{whole.name}[{name}]"),
-            "spec": {"template": part.get("template"), "replicas": replicas, "parallelism": replicas},
+            "spec": {
+                "template": part.get("template"),
+                "replicas": replicas,
+                "parallelism": replicas,
+                "suspend": suspend,
+            },
             "custom": part,
         }
     )

@@ -10,7 +10,7 @@ from scalegate_schemas.objects.workloads import MOVED_ON_DRAIN
 from scalegate_schemas.workload_kinds import OperatorBudget, PodsSpec, WorkloadKindFile
 
 Json = dict[str, Any]
-"""An object, or a part: the fields of `CustomPart`, with `name` and `replicas`."""
+"""An object, or a part: the fields of `CustomPart`, with `name`, `replicas` and `suspend`."""
 
 Lookup = Callable[[str, str, str, str], Json | None]
 """Finds an object by its group, kind, namespace and name."""
@@ -25,9 +25,9 @@ def parts_of(data: Json, kind: str, find: Callable[[str], WorkloadKindFile], loo
     scope = scope.with_variables(variables=scope.value(file.variables))
     common: Json = {"controller_kind": file.controller_kind or kind, "eviction_risk": file.eviction_risk}
     common |= {"uses": uses, "used": used}
-    gang = _gang(scope.value(file.gang))
+    whole = _gang(scope.value(file.gang)) | ({"suspend": True} if scope.is_true(file.suspend) else {})
     if not file.pods:
-        yield from (common | gang | part for part in _by_paths(file, data))
+        yield from (common | whole | part for part in _by_paths(file, data))
     for budget in file.budgets:
         scopes = (_at(match, scope) for match in _matches(budget.each, data, scope))
         yield from ({"budget": _budget(budget, own)} for own in scopes if own.value(budget.name))
@@ -38,9 +38,9 @@ def parts_of(data: Json, kind: str, find: Callable[[str], WorkloadKindFile], loo
                 yield {}  # It is known to make no such pods, which differs from finding no template.
             elif pods.like:
                 inner = parts_of({**data, "kind": pods.like, "spec": match.value}, pods.like, find, lookup)
-                yield from (part and _moved(part, match.path) | gang for part in inner)
+                yield from (part and _moved(part, match.path) | whole for part in inner)
             else:
-                yield common | gang | _part(pods, match, own, has_path=not is_expression(pods.each))
+                yield common | whole | _part(pods, match, own, has_path=not is_expression(pods.each))
 
 
 def _by_paths(file: WorkloadKindFile, data: Json) -> Iterator[Json]:

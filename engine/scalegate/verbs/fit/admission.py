@@ -37,6 +37,7 @@ class QuotaAdmission:
                 job.obstacles += refused
                 part.pods = []
         if name := self._queue_name(job):
+            job.suspended = False  # Kueue resumes what it admits.
             self._through_kueue(job, name)
         self._through_quotas(job)
 

@@ -57,6 +57,8 @@ class Job:
     missing: list[str] = field(default_factory=list)
     """Objects that the answer depends on, and that the input lacks."""
     queue: QueueUse | None = None
+    suspended: bool = False
+    """It gets no pods until somebody resumes it."""
 
     @property
     def minimum(self) -> int:
@@ -109,6 +111,7 @@ def _job(every: list[Replicas], group_name: str, running: int, cluster: Cluster)
         custom = (each.source.custom if isinstance(each.source, Workload) else None) or CustomPart(controller_kind="")
         job.gang, job.gang_size = job.gang or custom.gang, job.gang_size or custom.gang_size or 0
         job.missing += [custom.missing] if custom.missing and custom.missing not in job.missing else []
+        job.suspended |= isinstance(each.source, Workload) and each.source.spec.suspend
         each.unchecked.update(custom.unchecked)
         stated = 0 if job.gang_size and not (custom.gang and custom.gang_size is None) else len(each.pods)
         minimum = stated if custom.min_replicas is None else min(custom.min_replicas, len(each.pods))

@@ -111,6 +111,7 @@ def _start(job: Job, start: Start, size: int = 0, causes: Sequence[str] = ()) ->
         size=size,
         gang=job.gang,
         causes=list(dict.fromkeys([*(each.text for each in job.obstacles), *causes])),
+        suspended=job.suspended,
         queue=job.queue,
         workloads=list(dict.fromkeys(part.replicas.source.subject for part in job.parts)),
     )
