@@ -26,6 +26,7 @@ pods:
       training.kubeflow.org/operator-name: ${object.kind.lowerAscii() + '-controller'}
       training.kubeflow.org/replica-type: ${key.lowerAscii()}
       training.kubeflow.org/replica-index: "0"
+    unchecked: {when: "${object.spec.?runPolicy.?schedulingPolicy.hasValue()}", then: its schedulingPolicy}
 ---
 apiVersion: scalegate/v1
 kind: WorkloadKind
@@ -46,3 +47,4 @@ pods:
       training.kubeflow.org/job-name: ${name}
       training.kubeflow.org/operator-name: "${variables.v2 ? 'mpi-operator' : 'mpijob-controller'}"
       "${'training.kubeflow.org/' + (variables.v2 ? 'job-role' : 'replica-type')}": ${key.lowerAscii()}
+    unchecked: {when: "${object.spec.?runPolicy.?schedulingPolicy.hasValue()}", then: its schedulingPolicy}

@@ -11,6 +11,7 @@ pods:
     name: leader
     template: leaderTemplate
     replicas: ${object.spec.?replicas.orValue(1)}
+    perReplica: 1
     labels: &labels
       leaderworkerset.sigs.k8s.io/name: ${name}
       leaderworkerset.sigs.k8s.io/group-index: "0"
@@ -29,4 +30,5 @@ pods:
     name: worker
     template: workerTemplate
     replicas: ${object.spec.?replicas.orValue(1) * (item.?size.orValue(1) - 1)}
+    perReplica: ${item.?size.orValue(1) - 1}
     labels: {<<: *labels, leaderworkerset.sigs.k8s.io/worker-index: "1"}

@@ -15,6 +15,7 @@ pods:
   - each: spec
     controllerKind: ${item.?mode.orValue('StatefulSet')}
     replicas: ${item.?replicas.orValue(1) * math.greatest(item.?shards.orValue(1), 1)}
+    perReplica: {when: "${!variables.alertmanager}", then: "${item.?replicas}"} # An HPA sets the shards.
     podMetadata: podMetadata
     labels:
       app.kubernetes.io/name: "${variables.agent ? 'prometheus-agent' : object.kind.lowerAscii()}"

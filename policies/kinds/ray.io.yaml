@@ -69,11 +69,18 @@ gang: true # The job is submitted only once its cluster is ready.
 suspend: ${object.?spec.?suspend}
 variables:
   borrows: ${size(object.?spec.?clusterSelector.orValue({})) > 0}
+  submitter: ${object.?spec.?submissionMode.orValue('K8sJobMode') == 'K8sJobMode'}
 pods:
   - {each: spec.rayClusterSpec, when: "${!variables.borrows}", like: RayCluster}
 
+  - each: spec # With no cluster at all, its head's template is missing.
+    when: ${!variables.borrows && !has(item.rayClusterSpec)}
+    name: head
+    template: rayClusterSpec.headGroupSpec.template
+
   - each: spec
-    when: ${item.?submissionMode.orValue('K8sJobMode') == 'K8sJobMode'}
+    when: ${variables.borrows || variables.submitter}
+    replicas: "${variables.submitter ? 1 : 0}"
     name: submitter
     controllerKind: Job
     template: submitterPodTemplate

@@ -38,6 +38,9 @@ class PodsSpec(FileModel):
     min_replicas: Any = Field(None, description="For an elastic job, the fewest with which it runs.")
     max_replicas: Any = Field(None, description="For an elastic job, the most that it may grow to.")
     step: Any = Field(None, description="For an elastic job, how many pods come and go together. 1 by default.")
+    per_replica: Any = Field(
+        None, description="How many such pods one replica is to an HPA. 1 if they have no name, and else it sets none."
+    )
     controller_kind: Any = Field(None, description="The kind that owns the pods, if it is another.")
     template: FieldPath | None = Field(None, description="The path from `item` to the pod template, if there is one.")
     pod_metadata: FieldPath | None = Field(

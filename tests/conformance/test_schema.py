@@ -1,14 +1,11 @@
 """Every field that the API server knows of pods, claims and slices is read, named as unchecked, or harmless."""
 
-from typing import get_args
-
 import pytest
-from pydantic import AliasPath, BaseModel
 
 from scalegate import fit
 from scalegate_schemas.objects.kinds import KINDS
-from scalegate_schemas.objects.pods import Volume
-from scalegate_schemas.objects.unread import HARMLESS
+from scalegate_schemas.objects.pods import PodSpec
+from scalegate_schemas.objects.unread import HARMLESS, known_fields
 from tests.builders import NOW, node, workload
 
 ROOTS = {
@@ -34,6 +31,7 @@ UNFILTERED_VOLUMES = set(
     """azureFile cephfs configMap csi downwardAPI emptyDir fc flexVolume flocker gitRepo glusterfs hostPath image nfs
     photonPersistentDisk projected quobyte scaleIO secret storageos vsphereVolume""".split()  # noqa: SIM905
 )
+VOLUME = dict.fromkeys({"name", "persistentVolumeClaim", *FILTERED_VOLUMES, *UNFILTERED_VOLUMES})
 
 
 @pytest.fixture(scope="module")
@@ -42,49 +40,33 @@ def schemas(plane):
     return {name: schema for each in documents for name, schema in each["components"]["schemas"].items()}
 
 
-def models_in(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return [annotation]
-    return [model for part in get_args(annotation) for model in models_in(part)]
-
-
-def tree_of(model):
-    """The keys that a model reads, each with those that it reads inside. None for a plain value."""
-    if model is Volume:
-        return dict.fromkeys({"name", "persistentVolumeClaim", *FILTERED_VOLUMES, *UNFILTERED_VOLUMES})
-    tree = {}
-    for field in model.model_fields.values():
-        alias, inner = field.validation_alias, tree
-        *above, last = alias.path if isinstance(alias, AliasPath) else [alias]
-        for step in above:
-            inner = inner.setdefault(step, {})
-        inner[last] = next(map(tree_of, models_in(field.annotation)), None)
-    return tree
-
-
 def type_of(schema):
     if inner := schema.get("items") or schema.get("additionalProperties") or next(iter(schema.get("allOf", [])), None):
         return type_of(inner)
     return schema.get("$ref", "").rpartition("/")[2]
 
 
-def unread(schemas, name, tree):
+def unread(schemas, name, tree, harmless=HARMLESS):
     short = name.rpartition(".")[2]
     for key, schema in schemas[name].get("properties", {}).items():
         if key in tree:
-            if tree[key] and key != "metadata":
-                yield from unread(schemas, type_of(schema), tree[key])
-        elif key != "metadata" and key not in HARMLESS.get(short, ()):
+            if (inner := VOLUME if key == "volumes" else tree[key]) and key != "metadata":
+                yield from unread(schemas, type_of(schema), inner, harmless)
+        elif key != "metadata" and key not in harmless.get(short, ()):
             yield f"{short}.{key}"
 
 
 def all_unread(schemas):
     roots = [(f"{package}.{kind}", KINDS[kind].model) for package, kinds in ROOTS.values() for kind in kinds]
-    return {field for name, model in roots for field in unread(schemas, name, tree_of(model))} - READ_WHILE_PARSING
+    return {field for name, model in roots for field in unread(schemas, name, known_fields(model))} - READ_WHILE_PARSING
 
 
 def test_no_field_is_passed_over(schemas):
     assert all_unread(schemas) == set()
+
+
+def test_fit_calls_no_real_field_unknown(schemas):
+    assert list(unread(schemas, "io.k8s.api.core.v1.PodSpec", known_fields(PodSpec), harmless={})) == []
 
 
 @pytest.mark.parametrize("name", ["core.v1.PodAffinityTerm", "core.v1.Volume", "resource.v1.DeviceAttribute"])

@@ -194,6 +194,77 @@ def test_a_field_that_is_not_known_is_named():
     assert found.unchecked == ["the unknown field nodeselector of the pod"]
 
 
+def with_resources(**resources):
+    return workload("Job", "w", containers=[{"name": "main", "resources": resources}])
+
+
+def job_with(**spec):
+    job = workload("Job", "w")
+    return job | {"spec": job["spec"] | spec}
+
+
+@pytest.mark.parametrize(
+    ("job", "named"),
+    [
+        (with_resources(limit={"nvidia.com/gpu": 64}), "field containers.resources.limit of"),
+        (with_resources(**{"nvidia.com/gpu": 64}), "field containers.resources.nvidia.com/gpu of"),
+        (workload("Job", "w", affinity={"nodeAffinity": {"required": {}}}), "field affinity.nodeAffinity.required of"),
+        (workload("Job", "w", tolerations=[{"operator": "Exists", "efect": "NoExecute"}]), "field tolerations.efect"),
+        (job_with(replicas=64), "whose count is its parallelism"),
+        (job_with(managedBy="kueue.x-k8s.io/multikueue"), "where kueue.x-k8s.io/multikueue"),
+        (pytorch_job(1, runPolicy={"schedulingPolicy": {"queue": "a"}}), "its schedulingPolicy"),
+        (
+            custom("ray.io/v1", "RayJob", submissionMode="HTTPMode", clusterSelector={"ray.io/cluster": "b"}),
+            "the RayCluster that its clusterSelector names",
+        ),
+    ],
+)
+def test_what_the_answer_leaves_out_is_named(job, named):
+    (text,) = answer([job], fixed()).workloads[0].unchecked
+    assert named in text
+
+
+def test_the_built_in_job_controller_is_no_other_manager():
+    assert answer([job_with(managedBy="kubernetes.io/job-controller")], fixed()).workloads[0].unchecked == []
+
+
+@pytest.mark.parametrize(
+    ("name", "requested", "limit", "expected"),
+    [
+        ("cpu", 2, 1, "never"),
+        ("cpu", 1, 2, "now"),
+        ("example.com/gpu", 1, 2, "never"),
+        ("example.com/gpu", 1, 1, "now"),
+    ],
+)
+def test_a_request_must_suit_its_limit(name, requested, limit, expected):
+    found = answer([with_resources(requests={name: requested}, limits={name: limit})], [node("a", has={name: "4"})])
+    assert found.start == expected
+    assert "limit-missing" not in {each.code for each in found.warnings}
+
+
+def test_a_gpu_request_with_no_limit_is_a_caveat():
+    found = answer([with_resources(requests={"example.com/gpu": 1})], [node("a", has={"example.com/gpu": "4"})])
+    assert "limit-missing" in {each.code for each in found.warnings if each.caveat}
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "said"),
+    [
+        ("RayCluster", {"headGroupSpec": {"template": template()}, "workerGroupSpec": [{"template": template()}]},
+         "at spec.workerGroupSpec.*.template,"),
+        ("RayJob", {"rayClusterConfig": ray_spec()}, "at spec.rayClusterConfig.headGroupSpec.template,"),
+        ("RayCronJob", {"jobTemplate": {"rayClusterSpec": ray_spec() | {"workers": template()}}},
+         "at spec.jobTemplate.rayClusterSpec.workers,"),
+        ("RayJob", {"entrypoint": "train"}, "no pod template"),
+    ],
+)  # fmt: skip
+def test_a_misplaced_template_leaves_the_answer_open(kind, spec, said):
+    found = answer([custom("ray.io/v1", kind, **spec)], fixed())
+    assert found.start == "unknown"
+    assert any(said in each.message for each in found.warnings)
+
+
 def suspended(item):
     return item | {"spec": item["spec"] | {"suspend": True}}
 

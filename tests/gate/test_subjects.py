@@ -1,8 +1,8 @@
 import pytest
 
 from scalegate import InputError
-from tests.builders import CA, obj, owned_by, pod, pod_spec, workload
-from tests.gate.scenes import EXAMPLES, PINNED, SCRATCH, checked, codes, decided, own, severities, web
+from tests.builders import CA, budget, obj, owned_by, pod, pod_spec, workload
+from tests.gate.scenes import EXAMPLES, PINNED, SAFE, SCRATCH, checked, codes, decided, own, severities, web
 
 TEMPLATE = {"metadata": {"labels": {"app": "web"}}, "spec": pod_spec(volumes=SCRATCH)}
 LOCAL = ("error", "LocalStorageRequested")
@@ -160,3 +160,17 @@ def test_a_rollout_with_a_template_of_its_own_borrows_none():
     spec = {"workloadRef": {"name": "web"}, "template": web()["spec"]["template"]}
     rollout = obj("argoproj.io/v1alpha1", "Rollout", "canary", spec=spec)
     assert severities([rollout, web(0, volumes=SCRATCH)])["canary"][0] == "pass"
+
+
+@pytest.mark.parametrize(("mode", "key"), [("canary", "stableMetadata"), ("blueGreen", "activeMetadata")])
+def test_a_rollouts_pods_have_the_metadata_of_its_stable_version(mode, key):
+    def rollout(**metadata):
+        spec = {"template": web(annotations=SAFE)["spec"]["template"], "strategy": {mode: {key: metadata}}}
+        return obj("argoproj.io/v1alpha1", "Rollout", "web", spec=spec)
+
+    strict = budget("stable", {"role": "stable"}, minAvailable=1)
+    assert severities([rollout(labels={"role": "stable"}), strict])["web"][0] == "error"
+    assert severities([rollout(labels={"role": "other"}), strict])["web"][0] == "pass"
+    pinned = decided(checked([rollout(annotations=PINNED)]))["web"]
+    assert pinned.reason == "NotSafeToEvictAnnotation"
+    assert list(pinned.details["patches"][0]["patch"]["spec"]["strategy"][mode][key]["annotations"]) == list(PINNED)

@@ -10,13 +10,15 @@ from scalegate.simulation.applying import Applied
 from scalegate.simulation.kinds import WorkloadKinds
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.objects.workloads import Budget
-from tests.builders import CA, NOW, obj
-from tests.kinds.objects import custom
+from tests.builders import CA, NOW, budget, obj
+from tests.gate.scenes import WEB, scaler, severities
+from tests.kinds.objects import custom, prometheus, template
 from tests.kinds.test_everywhere import owned
 from tests.server.test_admission import Hook
 
 KINDS, STRIMZI = WorkloadKinds([]), "kafka.strimzi.io/v1"
 SAFE = {"annotations": {CA + "safe-to-evict": "true"}}
+SAFE_WEB = SAFE | {"labels": WEB}
 PRIMARY = {"cnpg.io/cluster": "a", "cnpg.io/instanceRole": "primary"}
 POOL = custom(STRIMZI, "KafkaNodePool", "p", {"strimzi.io/cluster": "a"}, replicas=3)
 
@@ -149,3 +151,34 @@ def test_templates_that_one_patch_fixes_share_a_finding(write, cli):
     assert "Also NotEnoughPdb: The budget a-primary" in out
     assert "1 more workload: Cluster/ml/a[replica]" in out
     assert "Relax the budget" not in out
+
+
+@pytest.mark.parametrize(
+    ("item", "pods_per_replica"),
+    [
+        (
+            custom(
+                "leaderworkerset.x-k8s.io/v1",
+                "LeaderWorkerSet",
+                replicas=9,
+                leaderWorkerTemplate={"size": 3, "workerTemplate": template() | {"metadata": SAFE_WEB}},
+            ),
+            3,
+        ),
+        (prometheus(replicas=2, shards=9, podMetadata=SAFE_WEB), 2),
+        (prometheus("Alertmanager", replicas=9, podMetadata=SAFE_WEB), 1),
+    ],
+)
+@pytest.mark.parametrize(
+    ("kind", "key"), [("HorizontalPodAutoscaler", "minReplicas"), ("ScaledObject", "minReplicaCount")]
+)
+def test_a_scaler_sets_the_count_of_every_template(item, pods_per_replica, kind, key):
+    target = {"apiVersion": item["apiVersion"], "kind": item["kind"], "name": "a"}
+    scaling = custom(scaler(kind)["apiVersion"], kind, scaleTargetRef=target, **{key: 2})
+
+    def verdicts(minimum):
+        found = severities([item, scaling, budget("web", WEB, namespace="ml", minAvailable=minimum)])
+        return {verdict for verdict, _ in found.values()}
+
+    assert verdicts(2 * pods_per_replica) == {"error"}
+    assert verdicts(2 * pods_per_replica - 1) == {"pass"}

@@ -47,6 +47,18 @@ def test_a_budget_is_relaxed_to_one_disruption_however_many_nodes_wait():
     assert [each.wave for each in fix.removals] == [1, 2, 3]
 
 
+def test_an_annotation_that_a_rollout_sets_over_its_template_is_changed_there():
+    rollout, running = app("a", "Rollout", on_pods={"annotations": PINNED})
+    rollout["apiVersion"] = "argoproj.io/v1alpha1"
+    rollout["spec"]["strategy"] = {"canary": {"stableMetadata": {"annotations": PINNED}}}
+    replica_set = owned_by(workload("ReplicaSet", "cart-1"), "Rollout/cart")
+    replica_set["metadata"]["ownerReferences"][0]["apiVersion"] = rollout["apiVersion"]
+    (fix,) = planned([node("a"), rollout, replica_set, owned_by(running, "ReplicaSet/cart-1")]).fixes
+    subject, patch = patches(fix)[0]
+    assert (subject, freed(fix)) == ("Rollout/default/cart", ["a"])
+    assert list(patch["spec"]["strategy"]["canary"]["stableMetadata"]["annotations"]) == list(PINNED)
+
+
 def test_pods_without_a_scale_get_a_whole_min_available():
     (fix,) = planned([*map(node, "ab"), *app("ab", "Job"), budget("cart", APP, minAvailable=2)]).fixes
     assert patches(fix)[0][1] == {"spec": {"minAvailable": 1, "maxUnavailable": None}}

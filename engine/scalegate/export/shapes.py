@@ -101,6 +101,7 @@ _WORKLOAD = _fields(
     "replicas parallelism completions suspend",
     template=_TEMPLATE,
     workloadRef=_REFERENCE,
+    strategy={"canary": {"stableMetadata": _METADATA}, "blueGreen": {"activeMetadata": _METADATA}},
     volumeClaimTemplates=[_fields(metadata=_METADATA, spec=_VOLUME_CLAIM)],
 )
 

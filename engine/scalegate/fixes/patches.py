@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -88,6 +88,10 @@ def template_of(patcher: Patcher, pod: Pod) -> Json:
 
 def pod_patches(patcher: Patcher, pod: Pod, body: Json, in_template: bool = True) -> list[Patch]:
     """For the template, and for the pod too if no rollout replaces it. Little of a running pod's spec can change."""
+    for top in patcher.cluster.controllers_of(pod)[-1:] if body.keys() == {"metadata"} else ():
+        if path := top.overriding_path(body["metadata"]):
+            over = patch_for(patcher, top.subject, _nested(path, body["metadata"]), pod)
+            return [over, patch_for(patcher, pod.subject, body, pod)]
     owner = template_owner(patcher, pod) if in_template else None
     nested: Any = {"spec": {"template": body}}
     nested = {"spec": {"jobTemplate": nested}} if owner and owner.startswith("CronJob/") else nested
@@ -117,7 +121,7 @@ def operator_of(site: Site, pod: Pod, metadata: Json) -> tuple[str, list[Patch],
     for start, rest in places if len(places) == 1 else ():
         steps = list(filter(None, f"{start}.{rest}".split(".")))
         if rest and all(step.isalnum() for step in steps):
-            body = reduce(lambda inner, step: {step: inner}, reversed(steps), metadata)
+            body = _nested(steps, metadata)
             patches = [copied(patch_for(site.patcher, subject, body, group=owner.group), managed_by=[])]
     return subject, patches, list(filter(None, [kind.eviction_risk]))
 
@@ -131,3 +135,7 @@ def pods_in_words(patcher: Patcher, pod: Pod) -> tuple[str, str]:
     if not find_kind(controller.api_version, controller.kind) and len(patcher.pods_of(owner)) == 1:
         return f"{controller.kind}/{pod.namespace}/*", f"the pod of each {controller.kind} in {pod.namespace}"
     return owner, f"the pods of {owner}"
+
+
+def _nested(path: Sequence[str], body: Json) -> Json:
+    return reduce(lambda inner, step: {step: inner}, reversed(path), body)

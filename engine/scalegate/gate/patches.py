@@ -24,7 +24,6 @@ from scalegate.simulation.kinds.trees import Path
 from scalegate.simulation.workloads import PodSet, Workloads, objects_in
 from scalegate.sources.manifests import loosely
 from scalegate_schemas.copying import copied
-from scalegate_schemas.objects.meta import Object
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Workload
 
@@ -80,11 +79,11 @@ def _patches(
     run.budgets = PlannedBudgets(run.cluster, workloads.selected_by, during_jobs=True)
     alternatives: list[list[ManifestPatch | None]]
     if offer.action == "patch" and offer.target == "subject":
-        alternatives = [[_for_template(pods.template_from, offer.operand)]]
+        alternatives = [[_for_pods(pods, offer.operand)]]
     else:
         alternatives = [
             [
-                _for_template(pods.template_from, each.patch)
+                _for_pods(pods, each.patch)
                 if each.target.kind == "Pod"
                 else ManifestPatch(each.target.subject, (), None if each.delete else each.patch)
                 for change in changes
@@ -103,12 +102,15 @@ def _one_more_replica(workloads: Workloads, pods: PodSet) -> list[ManifestPatch]
     return [ManifestPatch(subject, (), {"spec": spec})]
 
 
-def _for_template(source: Object, body: dict[str, Any]) -> ManifestPatch | None:
+def _for_pods(pods: PodSet, body: dict[str, Any]) -> ManifestPatch | None:
     """An operator's kind may have a place for its pods' metadata, and no template."""
+    source, item = pods.template_from, pods.workload
     if not isinstance(source, Workload):
-        return ManifestPatch(source.subject, () if isinstance(source, Pod) else ("template",), body)
+        return ManifestPatch(source.subject, () if isinstance(source, Pod) else ("template",), body) if source else None
     if body.keys() == {"metadata"}:
         path, body = metadata_path(source), body["metadata"]
+        if isinstance(item, Workload) and (overriding := item.overriding_path(body)):
+            source, path = item, overriding
     else:
         path = template_path(source)
     return None if path is None else ManifestPatch(source.subject, path, body)

@@ -53,7 +53,7 @@ class Review:
         self.has_a_template = False
         self.errors = list(input_errors(manifests))
         self.warnings = [each for each in input_warnings(manifests) if each.subject not in manifests.conflicts]
-        self.warnings += skipped_kinds(manifests.unknown)
+        self.warnings += skipped_kinds(manifests, self._workloads.kinds)
         self.decided = _merged(self._judge_variants())
         self.warnings += (notice for each in self.decided for notice in each.warnings)
         self.warnings += (selects_nothing(*key) for key, selects in self._selects.items() if not selects)

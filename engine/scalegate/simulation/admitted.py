@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from scalegate.simulation.amounts import quantity_text
 from scalegate.simulation.limit_ranges import depends_on_order, violations, with_defaults
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.classes import PriorityClass, RuntimeClass
-from scalegate_schemas.objects.pods import Template
+from scalegate_schemas.objects.pods import PodSpec, Template
 from scalegate_schemas.objects.quotas import LimitRange
 
 _BUILT_IN_PRIORITIES = {"": 0, "system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
@@ -48,7 +49,23 @@ def refusals(admitted: Template, cluster: Cluster) -> list[str]:
     """Why the API server creates no pod from a template that `as_admitted` gave."""
     missing = [each for each in _missing_classes(admitted, cluster) if cluster.has_all(each[0])]
     ranges = cluster.in_namespace(LimitRange, admitted.metadata.namespace)
-    return [*(f"the {kind} {name} doesn't exist" for kind, name in missing), *violations(admitted.spec, ranges)]
+    amounts = list(violations(admitted.spec, ranges)) or _against_own_limits(admitted.spec)
+    return [*(f"the {kind} {name} doesn't exist" for kind, name in missing), *amounts]
+
+
+def is_exclusive(resource: str) -> bool:
+    """It can't be overcommitted, so a request for it must equal its limit."""
+    return resource.startswith("hugepages-") or ("/" in resource and "kubernetes.io/" not in resource)
+
+
+def _against_own_limits(spec: PodSpec) -> Iterator[str]:
+    for container in (*spec.containers, *spec.init_containers):
+        for name, limit in container.resources.limits.items():
+            request = container.resources.requests.get(name, limit)
+            if request > limit or (request < limit and is_exclusive(name)):
+                how = "is above" if request > limit else "must equal"
+                asks = f"the container {container.name} requests {quantity_text(name, request)}"
+                yield f"{asks}, which {how} its limit, {quantity_text(name, limit)}"
 
 
 def _missing_classes(template: Template, cluster: Cluster) -> Iterator[tuple[str, str]]:

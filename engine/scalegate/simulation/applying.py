@@ -61,7 +61,7 @@ def apply_manifests(manifests: Manifests, cluster: Cluster, library: Library) ->
         if not applied.workloads.kinds.find(item.api_version, item.kind):
             raise problem(f"{name}: {cause}", manifests.places.get(name))
         applied.skipped.append(Notice(code="skipped", subject=name, message=f"Skipped: {cause}."))
-    applied.skipped += skipped_kinds(manifests.unknown)
+    applied.skipped += skipped_kinds(manifests, applied.workloads.kinds)
     for each in manifests.skipped:
         notices = applied.skipped if isinstance(each, Unread | Unrendered) else applied.warnings
         notices.append(Notice(code="skipped", message=f"Skipped: {each.why}.", place=str(each.place)))

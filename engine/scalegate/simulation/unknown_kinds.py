@@ -1,11 +1,12 @@
-"""Objects of unknown kinds that seem to stand for pods, which must not be passed over in silence."""
+"""Objects of unknown kinds, and unknown parts of known ones, that seem to stand for pods. None passes in silence."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from scalegate.simulation.kinds.trees import value_at
-from scalegate.sources.manifests import loosely
+from scalegate.simulation.kinds import WorkloadKinds
+from scalegate.simulation.kinds.trees import Path, follow, value_at
+from scalegate.sources.manifests import Manifests, loosely
 from scalegate.sources.raw import RawObject
 from scalegate_schemas.report import Notice
 
@@ -19,8 +20,13 @@ _WHAT_IT_RUNS = ("command", "args", "script", "source")
 _MAY_RUN_PODS = re.compile(rb'"(containers|image|requests|limits)"')
 
 
-def skipped_kinds(unknown: Iterable[RawObject]) -> Iterator[Notice]:
-    for raw in unknown:
+def skipped_kinds(manifests: Manifests, kinds: WorkloadKinds) -> Iterator[Notice]:
+    for raw in manifests.others:
+        if kinds.find(raw.api_version, raw.kind) and (path := _stray_template(raw, kinds)):
+            message = f"Skipped: the pod template at {path}, where a {raw.kind} is not known to have one."
+            fix = "Correct the path, or describe it in a WorkloadKind and give that with --policy."
+            yield Notice(code="skipped", message=message, fix=fix, place=str(raw.place))
+    for raw in manifests.unknown:
         if raw.kind in _RENDERED_BY:
             message = f"Skipped: what this {raw.kind} stands for is not rendered here."
             fix = f"Give the output of {_RENDERED_BY[raw.kind]}."
@@ -33,12 +39,22 @@ def skipped_kinds(unknown: Iterable[RawObject]) -> Iterator[Notice]:
         yield Notice(code="skipped", message=message, fix=fix, place=str(raw.place))
 
 
+def _stray_template(raw: RawObject, kinds: WorkloadKinds) -> str | None:
+    data = {"spec": loosely(raw.json).get("spec")}
+    known = {match.path for path in kinds.paths_read(raw.api_version, raw.kind) for match in follow(data, path)}
+    return _first_template(list(_mappings(data, (), known)))
+
+
 def _sign_of_pods(data: Any) -> str | None:
-    found = list(_mappings(data))
-    templates = (path for path, value in found if _has_containers(value) or _has_containers(value.get("spec")))
-    if template := next(templates, None):
+    found = list(_mappings(data, (), ()))
+    if template := _first_template(found):
         return f"a pod template at {template}"
-    return next((f"a container at {path}" for path, value in found if _is_container(value)), None)
+    return next((f"a container at {_in_words(path)}" for path, value in found if _is_container(value)), None)
+
+
+def _first_template(found: list[tuple[Path, dict[str, Any]]]) -> str | None:
+    paths = (path for path, value in found if _has_containers(value) or _has_containers(value.get("spec")))
+    return next(map(_in_words, paths), None)
 
 
 def _has_containers(value: Any) -> bool:
@@ -52,11 +68,13 @@ def _is_container(value: dict[str, Any]) -> bool:
     return asks or (isinstance(value.get("image"), str) and not value.keys().isdisjoint(_WHAT_IT_RUNS))
 
 
-def _mappings(value: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _mappings(item, f"{path}.*")
-    elif isinstance(value, dict):
-        yield path.lstrip(".") or "its top", value
-        for key, item in value.items():
-            yield from _mappings(item, f"{path}.{key}")
+def _mappings(value: Any, path: Path, except_at: Collection[Path]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    if isinstance(value, dict | list) and path not in except_at:
+        if isinstance(value, dict):
+            yield path, {key: item for key, item in value.items() if (*path, key) not in except_at}
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _mappings(item, (*path, key), except_at)
+
+
+def _in_words(path: Path) -> str:
+    return ".".join("*" if isinstance(step, int) else step for step in path) or "its top"

@@ -267,6 +267,7 @@ class Workloads:
             yield from self._links.under(("in", item.name))
         elif isinstance(item, Scaler):
             yield item.target_subject
+            yield from self._links.under(("part of", item.target_subject))
         elif not isinstance(item, Budget):
             yield item.subject
             yield from self.rollouts_using(item)
@@ -285,12 +286,13 @@ class Workloads:
         made_by = item.custom.controller_kind if item.custom else item.kind
         added = () if item.custom and self.kinds.find(version, made_by) else _ADDED_LABELS.get(made_by, ())
         blank = _healthy_pod()
+        promoted = item.promoted_metadata or blank.metadata
         metadata = copied(
             blank.metadata,
             name=item.name,
             namespace=item.namespace,
-            labels=dict.fromkeys(added, item.name) | template.metadata.labels,
-            annotations=template.metadata.annotations,
+            labels=dict.fromkeys(added, item.name) | template.metadata.labels | promoted.labels,
+            annotations=template.metadata.annotations | promoted.annotations,
             owner_references=(copied(_controller(version, kind), name=item.name),),
         )
         pod = copied(blank, metadata=metadata, spec=template.spec)
@@ -304,15 +306,18 @@ class Workloads:
             return 0, None
         if item.custom and item.custom.max_replicas and not item.replicas:  # Its operator grows it from zero.
             return item.custom.step, None
-        scalers: Any = [self.objects[name] for name in self._links.under(("scales", item.subject))]
+        size, target = 1, item.subject
+        if item.custom and item.custom.per_replica is not None:
+            size, target = item.custom.per_replica, whole_subject(item.subject)
+        scalers: Any = [self.objects[name] for name in self._links.under(("scales", target))]
         # A ScaledObject overrules the HPA that KEDA makes for it.
         scaler = max(scalers, key=lambda each: (isinstance(each, ScaledObject), each.name), default=None)
         if isinstance(scaler, ScaledObject) and scaler.paused_replicas is not None:
-            return scaler.paused_replicas, scaler
+            return scaler.paused_replicas * size, scaler
         # An HPA leaves a workload alone that was scaled to zero. KEDA wakes it.
         if scaler is None or (scaler.paused if isinstance(scaler, ScaledObject) else not item.replicas):
             return item.replicas, None
-        return scaler.minimum or 1, scaler
+        return (scaler.minimum or 1) * size, scaler
 
     def _namespace(self, item: Object) -> Metadata:
         found, own = self.objects.get(f"Namespace/{item.namespace}"), {"kubernetes.io/metadata.name": item.namespace}

@@ -5,12 +5,15 @@ from typing import Annotated, Any
 
 from pydantic import AliasPath, BeforeValidator, Field
 
-from scalegate_schemas.objects.meta import Count, Int32, Model, Object, subject
+from scalegate_schemas.objects.meta import Count, Int32, Metadata, Model, Object, subject
 from scalegate_schemas.objects.pods import Template
 from scalegate_schemas.objects.selectors import LabelSelector
 
 MOVED_ON_DRAIN = "scalegate/moved-on-drain"
 """The label of a budget whose operator takes a pod out of it once the pod's node is being drained."""
+
+_STABLE_METADATA = "strategy", "canary", "stableMetadata"
+_ACTIVE_METADATA = "strategy", "blueGreen", "activeMetadata"
 
 
 def _count_or_percent(value: object) -> int | str:
@@ -47,6 +50,9 @@ class WorkloadSpec(Model):
     template: Template | None = None
     workload_ref: Reference | None = None
     volume_claim_templates: tuple[dict[str, Any], ...] = ()
+    managed_by: str = ""
+    stable_metadata: Metadata | None = Field(None, validation_alias=AliasPath(*_STABLE_METADATA))
+    active_metadata: Metadata | None = Field(None, validation_alias=AliasPath(*_ACTIVE_METADATA))
 
     @classmethod
     def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
@@ -94,6 +100,7 @@ class CustomPart(Model):
     min_replicas: Count | None = None
     max_replicas: Count | None = None
     step: Annotated[Count, Field(ge=1)] = 1
+    per_replica: Count | None = Field(None, description="How many pods one replica of the object's scale is.")
     gang: bool = False
     gang_size: Count | None = Field(None, description="How many of the object's pods must start together, if not all.")
     unchecked: tuple[str, ...] = ()
@@ -120,6 +127,18 @@ class Workload(Object):
         stated = self.spec.parallelism if self.kind in ("Job", "CronJob") else self.spec.replicas
         wanted = 1 if stated is None else stated
         return wanted if self.spec.completions is None else min(wanted, self.spec.completions)
+
+    @property
+    def promoted_metadata(self) -> Metadata | None:
+        """What a Rollout sets on its pods between updates, over their template's labels and annotations."""
+        return self.spec.stable_metadata or self.spec.active_metadata
+
+    def overriding_path(self, patch: dict[str, Any]) -> tuple[str, ...] | None:
+        """Where a patch for its pods' metadata must go, if it would have no effect in the template."""
+        own = self.promoted_metadata
+        if own and any(getattr(own, key).keys() & (patch.get(key) or {}) for key in ("labels", "annotations")):
+            return "spec", *(_STABLE_METADATA if self.spec.stable_metadata else _ACTIVE_METADATA)
+        return None
 
 
 class _Scaling(Object):

@@ -1,7 +1,7 @@
 """Custom kinds, read as workloads. The files in policies/kinds/ describe operators' kinds, and a team can add more."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 
 import msgspec
@@ -10,7 +10,7 @@ from scalegate.documents import Document, place
 from scalegate.errors import problem
 from scalegate.rules.layers import BUILT_IN, built_in
 from scalegate.rules.library import Library
-from scalegate.simulation.kinds.expressions import check_expressions
+from scalegate.simulation.kinds.expressions import check_expressions, is_expression
 from scalegate.simulation.kinds.parts import Json, Lookup, parts_of
 from scalegate.simulation.kinds.trees import Path, without_nulls
 from scalegate_schemas.copying import copied
@@ -93,6 +93,20 @@ class WorkloadKinds:
         if twice := [name for name, count in Counter(each.name for each in made).items() if count > 1]:
             raise ValueError(f"two of its pod templates have the name {twice[0]}")
         return made
+
+    def paths_read(self, api_version: str, kind: str) -> Iterator[str]:
+        """Those under which a declared kind's file may find a pod template. An expression may read anything."""
+        file = self._get(api_version, kind)
+        if not file.pods:
+            yield file.template
+        for pods in file.pods:
+            if is_expression(pods.each):
+                yield "."
+            elif pods.like:
+                inner = self.paths_read(api_version, pods.like)
+                yield from (f"{pods.each}.{path.lstrip('.').removeprefix('spec')}" for path in inner)
+            elif pods.when is not False:
+                yield f"{pods.each}.{pods.template or ''}"
 
     def controller(self, workload: Workload) -> tuple[str, str]:
         """The apiVersion and kind of the controller that its pods get."""

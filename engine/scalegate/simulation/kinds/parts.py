@@ -113,6 +113,7 @@ def _part(pods: PodsSpec, match: Match, scope: Variables, has_path: bool) -> Jso
         "min_replicas": scope.value(pods.min_replicas),
         "max_replicas": scope.value(pods.max_replicas),
         "step": scope.value(pods.step),
+        "per_replica": scope.value(pods.per_replica),
         "controller_kind": scope.value(pods.controller_kind),
         "template": template,
         "template_path": template_path,

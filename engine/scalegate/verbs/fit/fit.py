@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from scalegate.decisions.pending import pending_pods
 from scalegate.decisions.pipeline import run_policies, run_prerequisites, start_run
@@ -14,18 +14,17 @@ from scalegate.simulation.applying import Applied, Replicas, apply_manifests
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.scheduler import Placement
 from scalegate.sources.inventory import Inventory
-from scalegate.sources.manifests import Manifests, loosely
+from scalegate.sources.manifests import Manifests
 from scalegate.sources.prices import Prices
 from scalegate.verbs.fit.admission import QuotaAdmission
 from scalegate.verbs.fit.daemon_sets import fit_daemon_set
 from scalegate.verbs.fit.jobs import jobs_of
+from scalegate.verbs.fit.misprints import missing_limits, unread_fields
 from scalegate.verbs.fit.placing import largest_size, place_job, room_alone
 from scalegate.verbs.fit.rules import apply_rules
 from scalegate.verbs.fit.starts import find_starts
 from scalegate.wording import some_of
 from scalegate_schemas.answers.fit import Fit, JobStart, Start, WorkloadFit
-from scalegate_schemas.objects.pods import PodSpec
-from scalegate_schemas.objects.unread import unknown_fields
 from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.report import Notice
 from scalegate_schemas.scale_up import ScaleUp
@@ -66,7 +65,8 @@ def fit_into(inventory: Inventory, manifests: Manifests, library: Library, now: 
     run_prerequisites(run, "pending")
     warnings += _competition(run)
     for each in workloads:
-        each.unchecked.update(_unknown_fields(applied, each))
+        each.unchecked.update(unread_fields(applied, each))
+        warnings += missing_limits(each)
     # One PriorityClass or queue among the manifests says nothing of which others the cluster has.
     as_dumped = Cluster((), inventory.listed, cluster.gaps, base=cluster)
     if workloads and cluster.listed.isdisjoint({"ResourceQuota", "LimitRange"}):
@@ -126,13 +126,6 @@ def _add_costs(scale_up: ScaleUp, prices: Prices) -> Iterator[Notice]:
         else:
             kinds = ", ".join(sorted(set(growth.instance_types))) or "nodes with no instance type"
             yield Notice(code="no-price", subject=growth.decision.subject, message=f"There is no price for {kinds}.")
-
-
-def _unknown_fields(applied: Applied, replicas: Replicas) -> list[str]:
-    source: Any = replicas.source
-    json = applied.workloads.raw_pod(applied.workloads.pod_set(source))
-    spec = loosely(json)["spec"] if json else {}
-    return [f"the unknown field {name} of the pod" for name in unknown_fields(spec, PodSpec, "PodSpec")]
 
 
 def _competition(run: Run) -> list[Notice]:
