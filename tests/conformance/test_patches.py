@@ -98,12 +98,16 @@ class Cluster:
             counts = Counter(each["metadata"]["namespace"] for each in pods)
             items = [*self.plane.items("apps/v1", "Deployment"), *self.plane.items("apps/v1", "StatefulSet")]
             budgets = self.plane.items("policy/v1", "PodDisruptionBudget")
+            stale = [e for e in budgets if not e["status"]["currentHealthy"] == e["status"]["expectedPods"] > 0]
+            for each in stale:  # A change to a pod makes the controller count only one of its budgets again.
+                touch = {"metadata": {"annotations": {"touched": datetime.now(UTC).isoformat()}}}
+                self.plane.request("PATCH", self.plane.path(each), touch)
             return (
                 all(is_ready(each) and "deletionTimestamp" not in each["metadata"] for each in pods)
                 and counts == Counter({name: scene[stage] for name, scene in SCENES.items()})
                 and all(e["status"].get("observedGeneration") == e["metadata"]["generation"] for e in items + budgets)
                 and all(each["status"].get("updatedReplicas") == each["spec"]["replicas"] for each in items)
-                and all(each["status"]["currentHealthy"] == each["status"]["expectedPods"] > 0 for each in budgets)
+                and not stale
             )
 
         self.plane.wait_for(settled, "the controllers")

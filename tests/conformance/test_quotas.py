@@ -147,6 +147,17 @@ def test_as_many_pods_are_let_in(plane):
     assert min(outcomes[each] for each in ("all", "some", "quota", "range")) > SCENES // 20
 
 
+@pytest.mark.parametrize("name", ["cpu", GPU, "hugepages-2Mi"])
+@pytest.mark.parametrize("limit", [None, "2Mi", "4Mi", "8Mi"])
+def test_a_request_is_held_to_its_limit(plane, name, limit):
+    amounts = {"requests": {"memory": "1Gi", name: "4Mi"}, "limits": {name: limit} if limit else {}}
+    spec = {"containers": [{"name": "main", "image": "app", "resources": amounts}]}
+    real, _ = created(plane, pods(f"{name[:3]}-{limit}".lower(), "default", spec, 1))
+    found = fit([workload("Job", "new", **spec)], [node("a")], now=NOW)
+    warned = "limit-missing" in {each.code for each in found.warnings}
+    assert bool(real) == (found.workloads[0].admitted == 1 and not warned)
+
+
 @pytest.mark.parametrize(
     ("key", "limit"), [("gpu.deviceclass.resource.k8s.io/devices", "7"), ("count/resourceclaims.resource.k8s.io", "2")]
 )
