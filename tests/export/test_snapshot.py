@@ -4,10 +4,9 @@ import io
 import json
 import re
 from datetime import timedelta
-from typing import get_args
 
 import pytest
-from pydantic import AliasPath, BaseModel
+from pydantic import AliasPath
 
 from scalegate.api.settings import library_for
 from scalegate.api.snapshot import save_snapshot
@@ -18,6 +17,7 @@ from scalegate.sources.live.feed import LiveCluster
 from scalegate.sources.manifests import read_dump
 from scalegate.sources.reader import read_cluster
 from scalegate_schemas.objects.kinds import KINDS
+from scalegate_schemas.objects.unread import models_in
 from tests.authoring.documents import add, overlay
 from tests.builders import CA, NOW, ago, budget, evaluate, node, obj, outcomes, pod, workload
 from tests.conformance import generators
@@ -190,12 +190,6 @@ def test_input_that_can_not_be_read_leaves_the_old_file(cli, write):
     assert old.read_text() == "kept"
     assert cli("snapshot", write("dump.yaml", [pod("a", annotations={CA + "x": "y"})]), "--output-file", old).code == 0
     assert json.loads(old.read_text())["items"][0]["kind"] == "Snapshot"
-
-
-def models_in(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return [annotation]
-    return [model for part in get_args(annotation) for model in models_in(part)]
 
 
 def dropped(model, shape, path):

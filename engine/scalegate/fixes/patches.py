@@ -2,14 +2,14 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Sequence
-from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from scalegate.decisions.run import Run
 from scalegate.fixes.managers import managers_of
 from scalegate.simulation.edits import Json, Patcher, part_of, target_of
 from scalegate.simulation.kinds import kinds_of
+from scalegate.simulation.kinds.trees import nested
 from scalegate_schemas.changes import Change, Patch
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.kinds import find_kind
@@ -88,14 +88,14 @@ def template_of(patcher: Patcher, pod: Pod) -> Json:
 
 def pod_patches(patcher: Patcher, pod: Pod, body: Json, in_template: bool = True) -> list[Patch]:
     """For the template, and for the pod too if no rollout replaces it. Little of a running pod's spec can change."""
-    for top in patcher.cluster.controllers_of(pod)[-1:] if body.keys() == {"metadata"} else ():
-        if path := top.overriding_path(body["metadata"]):
-            over = patch_for(patcher, top.subject, _nested(path, body["metadata"]), pod)
-            return [over, patch_for(patcher, pod.subject, body, pod)]
+    controllers = patcher.cluster.controllers_of(pod)
+    if controllers and body.keys() == {"metadata"} and (path := controllers[-1].overriding_path(body["metadata"])):
+        over = patch_for(patcher, controllers[-1].subject, nested(path, body["metadata"]), pod)
+        return [over, patch_for(patcher, pod.subject, body, pod)]
     owner = template_owner(patcher, pod) if in_template else None
-    nested: Any = {"spec": {"template": body}}
-    nested = {"spec": {"jobTemplate": nested}} if owner and owner.startswith("CronJob/") else nested
-    patches = [patch_for(patcher, owner, nested, pod)] if owner else []
+    whole: Json = {"spec": {"template": body}}
+    whole = {"spec": {"jobTemplate": whole}} if owner and owner.startswith("CronJob/") else whole
+    patches = [patch_for(patcher, owner, whole, pod)] if owner else []
     if owner and patcher.rolls_out(owner):
         return patches
     return [] if "spec" in body else [*patches, patch_for(patcher, pod.subject, body, pod)]
@@ -121,7 +121,7 @@ def operator_of(site: Site, pod: Pod, metadata: Json) -> tuple[str, list[Patch],
     for start, rest in places if len(places) == 1 else ():
         steps = list(filter(None, f"{start}.{rest}".split(".")))
         if rest and all(step.isalnum() for step in steps):
-            body = _nested(steps, metadata)
+            body = nested(steps, metadata)
             patches = [copied(patch_for(site.patcher, subject, body, group=owner.group), managed_by=[])]
     return subject, patches, list(filter(None, [kind.eviction_risk]))
 
@@ -135,7 +135,3 @@ def pods_in_words(patcher: Patcher, pod: Pod) -> tuple[str, str]:
     if not find_kind(controller.api_version, controller.kind) and len(patcher.pods_of(owner)) == 1:
         return f"{controller.kind}/{pod.namespace}/*", f"the pod of each {controller.kind} in {pod.namespace}"
     return owner, f"the pods of {owner}"
-
-
-def _nested(path: Sequence[str], body: Json) -> Json:
-    return reduce(lambda inner, step: {step: inner}, reversed(path), body)

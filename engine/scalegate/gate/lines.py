@@ -8,6 +8,7 @@ import yaml
 
 from scalegate import files
 from scalegate.errors import InputError, Place
+from scalegate.simulation.kinds.trees import nested
 from scalegate.yaml_nodes import compose
 
 _LARGEST_FILE = 2**21
@@ -24,9 +25,7 @@ class Lines:
         """That of the deepest key of the patch that the object has already."""
         if place.file not in self._objects:
             self._objects[place.file] = {node.start_mark.line + 1: node for node in _objects_in(place.file)}
-        keys = patch
-        for step in reversed(path):
-            keys = {step: keys}
+        keys = nested(path, patch)
         return place._replace(line=_line(self._objects[place.file].get(place.line), keys) or place.line)
 
 

@@ -9,7 +9,7 @@ from scalegate.server.index import CACHED_KINDS, Entry, Index, entries_of, key_o
 from scalegate.server.review import Request
 from scalegate.simulation.edits import Json, merged, part_of
 from scalegate.simulation.kinds import WorkloadKinds
-from scalegate.simulation.kinds.trees import steps_of
+from scalegate.simulation.kinds.trees import nested, steps_of
 from scalegate_schemas.objects.meta import subject
 
 _KIND_OF = {(kind.group, kind.plural): kind.name for kind in CACHED_KINDS}
@@ -99,6 +99,4 @@ def _scaled(request: Request, index: Index, kinds: WorkloadKinds) -> tuple[Json 
     old, new = (part_of(each, "spec", "replicas") or 0 for each in (request.old_object, request.object))
     if declared and part_of(data, *path) != old:
         return None, None
-    for key in reversed(path):
-        old, new = {key: old}, {key: new}
-    return merged(data, old), merged(data, new)
+    return merged(data, nested(path, old)), merged(data, nested(path, new))

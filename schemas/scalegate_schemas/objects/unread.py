@@ -73,18 +73,16 @@ def known_fields(model: type[BaseModel]) -> Fields:
         *above, last = map(str, alias.path if isinstance(alias, AliasPath) else [alias])
         for step in above:
             inner = inner.setdefault(step, {})
-        inner[last] = None if last == "volumes" else next(map(known_fields, _models_in(field.annotation)), None)
+        inner[last] = None if last == "volumes" else next(map(known_fields, models_in(field.annotation)), None)
     return known
 
 
-def _models_in(annotation: Any) -> list[type[BaseModel]]:
+def models_in(annotation: Any) -> list[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return [annotation]
-    return [model for part in get_args(annotation) for model in _models_in(part)]
+    return [model for part in get_args(annotation) for model in models_in(part)]
 
 
 @cache
 def _known(model: type[BaseModel], api_type: str) -> frozenset[str]:
-    aliases = (field.validation_alias for field in model.model_fields.values())
-    read = (alias.path[0] if isinstance(alias, AliasPath) else alias for alias in aliases)
-    return frozenset(map(str, read)).union(model.model_fields, HARMLESS.get(api_type, ()))
+    return frozenset(known_fields(model)).union(model.model_fields, HARMLESS.get(api_type, ()))

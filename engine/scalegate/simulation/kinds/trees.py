@@ -1,6 +1,6 @@
 """Following paths through JSON, and merging it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -27,6 +27,13 @@ def follow(value: Any, path: str) -> list[Match]:
 
 def value_at(value: Any, path: str | None) -> Any:
     return next((match.value for match in follow(value, path)), None) if path else None
+
+
+def nested(path: Sequence[str | int], value: Any) -> Any:
+    """Mappings that have only `value`, at `path`."""
+    for step in reversed(path):
+        value = {step: value}
+    return value
 
 
 def _children(parent: Match, step: str) -> Iterator[Match]:
