@@ -16,8 +16,15 @@ _set_values, _set_given, _set_extra, _set_private = (
 def copied(model: M, /, **changes: Any) -> M:
     """Unlike `model_copy`, it leaves out cached values such as a spec's requests, and takes a third of the time."""
     values, fields = model.__dict__ | changes, model.__pydantic_fields__
+    if len(values) != len(fields):
+        values = {key: values[key] if key in values else getattr(model, key) for key in fields}
+    return with_values(model, values)
+
+
+def with_values(model: M, values: dict[str, Any]) -> M:
+    """Another of its class, which takes over `values` unchecked. They may include cached ones."""
     copy = object.__new__(type(model))
-    _set_values(copy, values if len(values) == len(fields) else {key: values[key] for key in fields})
+    _set_values(copy, values)
     _set_given(copy, model.__pydantic_fields_set__)
     _set_extra(copy, None)
     _set_private(copy, None)

@@ -12,9 +12,9 @@ NANO = 10**9
 MILLI = 10**6
 _LARGEST = (2**63 - 1) * NANO
 
-_QUANTITY = re.compile(
-    r"([+-]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40}))(?:[eE]([+-]?\d{1,3})|([KMGTPE]i|[numkMGTPE]|))", re.A
-)
+_NUMBER, _SCALE = r"(?:\d{1,40}\.?\d{0,40}|\.\d{1,40})", r"(?:[eE]([+-]?\d{1,3})|([KMGTPE]i|[numkMGTPE]|))"
+_QUANTITY = re.compile(rf"([+-]?{_NUMBER}){_SCALE}", re.A)
+UNSIGNED_QUANTITY = rf"(?a)\A{_NUMBER}{_SCALE}\Z"
 _NANOS = {
     **{name: 1000**power for power, name in enumerate([*"num", "", *"kMGTPE"])},
     **{f"{name}i": NANO * 1024**power for power, name in enumerate("KMGTPE", start=1)},
@@ -27,17 +27,18 @@ _DURATION = re.compile(rf"(?:{_DURATION_PART.pattern})+|0", re.A)
 
 def parse_quantity(value: object) -> int:
     """A quantity in billionths, the finest that Kubernetes keeps. Like Kubernetes, it rounds away from zero."""
-    return _nanos(str(value).strip())
+    return nanos_in(str(value).strip())
 
 
 @lru_cache(maxsize=4096)
-def _nanos(text: str) -> int:
+def nanos_in(text: str) -> int:
+    """`parse_quantity`, for text with no space around it."""
     match = _QUANTITY.fullmatch(text)
     if not match:
         raise ValueError(f"{text[:40]!r} is not a quantity such as 500m, 2 or 16Gi")
     number, exponent, suffix = match.groups()
     if not exponent and number.isdecimal():  # nearly all
-        return min(int(number) * _NANOS[suffix], _LARGEST)
+        return nanos if (nanos := int(number) * _NANOS[suffix]) < _LARGEST else _LARGEST
     scale = NANO * Fraction(10) ** int(exponent) if exponent else _NANOS[suffix]
     exact = (Fraction(number) if "." in number else int(number)) * scale
     size = min(math.ceil(abs(exact)), _LARGEST)

@@ -191,3 +191,12 @@ def test_a_pod_that_is_replaced_takes_only_the_room_of_its_new_version():
         snapshot.replace(*snapshot.pods_on("a"), typed("p", cpu="3"))
         assert free_cpu(snapshot) == {"a": 1000}
     assert free_cpu(snapshot) == {"a": 3000}
+
+
+@pytest.mark.parametrize("roomy", [0, 3, 4, 258, 259, 260, 599, None])
+def test_the_first_node_with_room_is_found_however_far_down_the_table_it_is(roomy):
+    nodes = [node(f"n{row:03}", cpu="2" if row in (roomy, 1) else "1999m") for row in range(600)]
+    snapshot = snapshot_of(*nodes)
+    among = snapshot.table.mask(range(3, 600))
+    found = Scheduler(snapshot).first_fit(typed("p", cpu="2"), among)
+    assert (found and found.node) == (f"n{roomy:03}" if roomy else None)

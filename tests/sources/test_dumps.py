@@ -9,7 +9,6 @@ import yaml
 from scalegate import InputError
 from scalegate.sources import yaml_text
 from scalegate.sources.reader import read_cluster, text_entries
-from scalegate_schemas.objects.pods import Pod
 from tests.builders import CA, budget, evaluate, node, obj, pod, workload
 
 APP = {"app": "a"}
@@ -162,17 +161,6 @@ def test_an_empty_typed_list_shows_that_the_kind_was_looked_for():
 
 def test_a_custom_kind_with_a_built_in_name_is_left_alone():
     assert evaluate([node("n"), obj("longhorn.io/v1beta2", "Node", "n", spec=[])]).errors == []
-
-
-def test_replicas_share_their_spec_and_equal_what_pydantic_reads():
-    def token(name):
-        return [{"name": f"token-{name}", "projected": {}}, {"name": "tmp", "hostPath": {"path": "/"}}]
-
-    replicas = [pod(name, f"node-{name}", labels=APP, volumes=token(name), priority=None) for name in "ab"]
-    first, second = read_cluster(replicas).objects.values()
-    assert first.spec is second.spec
-    del replicas[1]["spec"]["volumes"][0]
-    assert second.model_dump() == Pod.model_validate(replicas[1]).model_dump()
 
 
 def test_lines_run_on_through_a_second_dump(write, either_parser):

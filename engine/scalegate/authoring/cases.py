@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from msgspec.structs import replace
 
 from scalegate.authoring.samples import Sample
 from scalegate.documents import Document, Map, place
@@ -47,7 +48,7 @@ class _InlineObject:
 
     def entries(self) -> Iterator[Entry]:
         for entry in text_entries(yaml.serialize(self.typed.node).encode(), self.typed.place.file):
-            yield entry._replace(place=self.typed.place) if isinstance(entry, RawObject) else entry
+            yield replace(entry, place=self.typed.place) if isinstance(entry, RawObject) else entry
 
 
 def read_cases(documents: Iterable[Document], load: Loader) -> list[Case]:

@@ -11,7 +11,7 @@ from scalegate.facts.budgets import budget_facts
 from scalegate.facts.karpenter import disruption_facts
 from scalegate.progress import tracked
 from scalegate.rules.policy import Rule
-from scalegate_schemas.copying import compact, copied
+from scalegate_schemas.copying import compact, copied, with_values
 from scalegate_schemas.facts.base import Vocabulary
 from scalegate_schemas.facts.pods import EvictionOutputs
 from scalegate_schemas.facts.vocabularies import EVICTION, KARPENTER_EVICTION
@@ -76,7 +76,9 @@ class PodJudge:
 
 
 def _repeated(replica: Eviction, pod: Pod) -> Eviction:
-    subject = pod.subject
-    decision = copied(replica.decision, subject=subject, details={**replica.decision.details, "node": pod.node})
+    values = replica.decision.__dict__.copy()
+    subject = values["subject"] = pod.subject
+    details = values["details"] = values["details"].copy()
+    details["node"] = pod.node
     warnings = replica.warnings and tuple(copied(warning, subject=subject) for warning in replica.warnings)
-    return Judgement(decision, replica.rule, replica.outputs, replica.notes, warnings)
+    return Judgement(with_values(replica.decision, values), replica.rule, replica.outputs, replica.notes, warnings)

@@ -104,6 +104,8 @@ class _Fits:
         self._run, self.among, self._unsure = run, among, run.snapshot.table.named(unsure)
         self.found: dict[str, _Found] = {}
         self._by_likeness: dict[Hashable, _Found] = {}
+        self._node_lists: dict[bytes, tuple[tuple[str, ...], list[str]]] = {}
+        """Pods that differ often fit the same thousands of nodes, which are then kept once."""
         self._explainer = RefusalExplainer(run, among)
 
     def find(self, pod: Pod) -> _Found:
@@ -113,9 +115,11 @@ class _Fits:
             likeness = scheduler.likeness(pod)
             if likeness not in self._by_likeness:
                 found, refusals = self._explainer.feasibility(pod)
-                why_not = in_words(refusals) if refusals or not found.nodes else ""
-                facts = FitFacts.model_construct(count=len(found.nodes), nodes=tuple(found.nodes), why_not=why_not)
-                listed = found.nodes if self._run.node_lists else []
+                if (rows := found.passing.tobytes()) not in self._node_lists:
+                    self._node_lists[rows] = tuple(names := found.nodes), names if self._run.node_lists else []
+                nodes, listed = self._node_lists[rows]
+                why_not = in_words(refusals) if refusals or not nodes else ""
+                facts = FitFacts.model_construct(count=len(nodes), nodes=nodes, why_not=why_not)
                 self._by_likeness[likeness] = _Found(listed, facts, refusals, found.unchecked)
             self.found[pod.subject] = self._by_likeness[likeness]
         return self.found[pod.subject]

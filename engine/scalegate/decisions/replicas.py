@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import cache
-from types import SimpleNamespace
+from operator import itemgetter
 
 from scalegate.decisions.run import Run
 from scalegate.facts.annotations import bears_on_facts
 from scalegate.rules.policy import Policy
-from scalegate_schemas.objects.pods import Pod, PodSpec
+from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget
 
 
@@ -23,41 +23,42 @@ class ReplicaKeys:
         self._labels = _seen(policy.keys_read("pod.labels") | selected_by)
         self._annotations = _seen(policy.keys_read("pod.annotations"))
         self._numbers: dict[Hashable, int] = {}
-        self._by_id: dict[tuple[int, int], int] = {}
-        self._kept: list[Pod] = []
-        """So that the ids are not used again."""
+        self._by_ids: dict[tuple[int, int, int], tuple[int | None, Pod]] = {}
+        """With a pod that has those parts, so that the ids are not used again."""
 
     def of(self, pod: Pod) -> Hashable:
         """Equal for pods that get the same decision. None for one that must be judged itself."""
-        metadata, spec, controller = pod.metadata, pod.spec, pod.metadata.controller
-        if self._tests is None or metadata.deletion_timestamp or controller is None or controller.kind == "Node":
+        metadata, facts = pod.metadata, self._facts
+        if self._tests is None or metadata.deletion_timestamp:
             return None
-        self._kept.append(pod)
-        self._facts["pod"] = SimpleNamespace(**self._run.pods.per_pod(pod))
-        return (
-            metadata.namespace,
-            id(controller),
-            id(pod.status),
-            self._labels(metadata.labels),
-            self._annotations(metadata.annotations),
-            self._storage_and_tolerations(spec),
-            (spec.priority, spec.priority_class_name, len(spec.resource_claims)),
-            *[test(self._facts) for test in self._tests],
-        )
+        ids = id(metadata.owner_references), id(pod.status), id(pod.shared_spec)
+        number, _ = self._by_ids.get(ids) or self._by_ids.setdefault(ids, (self._number(pod), pod))
+        if number is None:
+            return None
+        key = [number, metadata.namespace, self._labels(metadata.labels), self._annotations(metadata.annotations)]
+        facts["pod"] = self._run.pods.per_pod(pod)
+        for test in self._tests:
+            key.append(test(facts))
+        return tuple(key)
 
-    def _storage_and_tolerations(self, spec: PodSpec) -> int:
-        """As far as facts are derived from them. A StatefulSet's pods differ in the names of their claims."""
-        if (key := (id(spec.volumes), id(spec.tolerations))) not in self._by_id:
-            volumes = tuple((each.name, each.local, bool(each.claim_name)) for each in spec.volumes)
-            self._by_id[key] = self._numbers.setdefault((volumes, spec.tolerations), len(self._numbers))
-        return self._by_id[key]
+    def _number(self, pod: Pod) -> int | None:
+        """Equal if facts can't tell these parts apart. A StatefulSet's pods differ in the names of their claims."""
+        spec, controller = pod.shared_spec, pod.metadata.controller
+        if controller is None or controller.kind == "Node":
+            return None
+        volumes = tuple((each.name, each.local, bool(each.claim_name)) for each in spec.volumes)
+        claims = len(spec.resource_claims)
+        key = id(controller), id(pod.status), volumes, spec.tolerations, spec.priority, spec.priority_class_name, claims
+        return self._numbers.setdefault(key, len(self._numbers))
 
 
 def _seen(read: set[str | None]) -> Callable[[Mapping[str, str]], Hashable]:
     """Gives the entries of a map on which a decision can depend. A key of None stands for all of them."""
+    getter_of = cache(itemgetter)
 
     @cache
-    def that_matter(*keys: str) -> tuple[str, ...]:
-        return tuple(key for key in keys if None in read or key in read or bears_on_facts(key))
+    def of_those_that_matter(*keys: str) -> Callable[[Mapping[str, str]], Hashable] | None:
+        matter = [key for key in keys if None in read or key in read or bears_on_facts(key)]
+        return getter_of(*matter) if matter else None
 
-    return lambda entries: (keys := that_matter(*entries)) and (keys, *map(entries.__getitem__, keys))
+    return lambda entries: (get := of_those_that_matter(*entries)) and (get, get(entries))

@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import chain
 
 from scalegate.decisions.cluster_notes import cluster_notes, note_cluster
-from scalegate.decisions.eviction import Eviction, blocks_node
+from scalegate.decisions.eviction import Eviction
 from scalegate.decisions.karpenter import follows_karpenter
 from scalegate.decisions.run import Derivers, Judgement, Run
 from scalegate.facts.cluster import cluster_facts
@@ -33,9 +33,12 @@ def judge_scale_down(run: Run) -> None:
 
 
 def is_expendable(pod: Pod, run: Run) -> bool:
-    if pod.spec.preemption_policy == "Never" and run.params["expendable-needs-preemption"]:
+    if pod.shared_spec.preemption_policy == "Never" and run.params["expendable-needs-preemption"]:
         return False
-    return pod.spec.priority is not None and pod.spec.priority < run.params["expendable-pods-priority-cutoff"]
+    return (
+        pod.shared_spec.priority is not None
+        and pod.shared_spec.priority < run.params["expendable-pods-priority-cutoff"]
+    )
 
 
 def leave_out_expendable_pods(run: Run) -> int:
@@ -106,11 +109,10 @@ class Candidate:
     def residents(self) -> ResidentFacts:
         found: dict[str, list[str]] = {"block": [], "wait": [], "undecided": [], "refused": []}
         for pod, eviction in self.evictions:
-            if eviction and (blocks_node(eviction) or eviction.verdict == "undecided"):
-                kind = "refused" if eviction.outputs.drain_would_fail else eviction.verdict
+            if eviction and (kind := "refused" if eviction.outputs.drain_would_fail else eviction.verdict) in found:
                 found[kind].append(pod.namespaced_name)
         blocking, waiting, undecided, refused = map(tuple, found.values())
-        with_claims = (pod for pod in self.pods if pod.spec.resource_claims and not pod.daemon_set)
+        with_claims = (pod for pod in self.pods if pod.shared_spec.resource_claims and not pod.daemon_set)
         return ResidentFacts(
             count=len(self.pods),
             with_claims=tuple(pod.namespaced_name for pod in with_claims),

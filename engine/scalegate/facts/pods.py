@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+import msgspec
+
 from scalegate.rules.catalog import UnknownEntryError
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.refusals import UndecidedError
@@ -18,7 +20,9 @@ _PHASES: Any = ("Pending", "Running", "Succeeded", "Failed")
 
 def past_grace_period(pod: Pod, now: datetime) -> float | None:
     deleted = pod.metadata.deletion_timestamp
-    return None if deleted is None else (now - deleted).total_seconds() - pod.spec.termination_grace_period_seconds
+    return (
+        None if deleted is None else (now - deleted).total_seconds() - pod.shared_spec.termination_grace_period_seconds
+    )
 
 
 class _NoNamespaceError(UndecidedError, UnknownEntryError):
@@ -38,20 +42,26 @@ class _UnknownLabels(dict[str, str]):
         return self[key] if key in self else default  # noqa: SIM401
 
 
+class PerPod(msgspec.Struct):
+    """The facts that are marked PER_POD."""
+
+    name: str
+    age: float
+
+
 class PodObserver:
     def __init__(self, cluster: Cluster, now: datetime) -> None:
         self._cluster, self._now = cluster, now
         self._namespaces: dict[str, NamespaceFacts] = {}
 
-    def per_pod(self, pod: Pod) -> dict[str, Any]:
-        """The facts that are marked PER_POD."""
-        return {"name": pod.name, "age": pod.metadata.age(self._now)}
+    def per_pod(self, pod: Pod) -> PerPod:
+        return PerPod(pod.name, pod.metadata.age(self._now))
 
     def pod(self, pod: Pod) -> PodFacts:
         metadata, controller = pod.metadata, pod.metadata.controller
         excused = metadata.annotations.get(SAFE_VOLUMES, "").split(",")
         return PodFacts(
-            **self.per_pod(pod),
+            **msgspec.structs.asdict(self.per_pod(pod)),
             namespace=pod.namespace,
             labels=metadata.labels,
             annotations=metadata.annotations,
@@ -60,15 +70,17 @@ class PodObserver:
             ready=pod.status.ready,
             past_grace_period=past_grace_period(pod, self._now),
             priority=pod.priority,
-            priority_class=pod.spec.priority_class_name or None,
+            priority_class=pod.shared_spec.priority_class_name or None,
             mirror=pod.mirror,
             daemon_set=pod.daemon_set,
             controller_kind=controller.kind if controller else None,
             safe_to_evict=metadata.annotations.get(SAFE_TO_EVICT),
-            local_volumes=tuple(each.name for each in pod.spec.volumes if each.local and each.name not in excused),
-            volume_claims=sum(bool(each.claim_name) for each in pod.spec.volumes),
-            tolerates_cordon=pod.spec.tolerates_cordon,
-            claims=len(pod.spec.resource_claims),
+            local_volumes=tuple(
+                each.name for each in pod.shared_spec.volumes if each.local and each.name not in excused
+            ),
+            volume_claims=sum(bool(each.claim_name) for each in pod.shared_spec.volumes),
+            tolerates_cordon=pod.shared_spec.tolerates_cordon,
+            claims=len(pod.shared_spec.resource_claims),
         )
 
     def namespace(self, name: str) -> NamespaceFacts:

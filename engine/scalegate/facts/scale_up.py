@@ -31,7 +31,7 @@ def consumed_request(pod: Pod) -> str | None:
 
 
 def demand_facts(sim: Simulation, pod: Pod, has_room: bool = False) -> DemandFacts:
-    requests, delay = pod.spec.requests, None
+    requests, delay = pod.requests, None
     if _DELAY in pod.metadata.annotations:
         with suppress(ValueError):  # the autoscaler ignores a delay that it can't read
             delay = parse_duration(pod.metadata.annotations[_DELAY])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from operator import attrgetter
 
+from scalegate.discovery.unreadable import is_unreadable
 from scalegate.facts.pods import past_grace_period
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.refusals import UndecidedError
@@ -26,7 +27,7 @@ def utilization(sim: Simulation, node: Node, pods: Sequence[Pod]) -> Utilization
         if labelled:
             return UtilizationFacts(value=0, resource="GPUs")
     counted, ignored = counted_and_ignored(sim, pods)
-    requests = _of_containers if sim.params["utilization-counts-containers-only"] else attrgetter("spec.requests")
+    requests = _of_containers if sim.params["utilization-counts-containers-only"] else attrgetter("requests")
     used, set_aside = list(map(requests, counted)), list(map(requests, ignored))
     shares = {resource: _share(resource, node, used, set_aside) for resource in gpus or ("cpu", "memory")}
     resource = max(shares, key=shares.__getitem__)
@@ -47,10 +48,9 @@ def counted_and_ignored(sim: Simulation, pods: Sequence[Pod]) -> tuple[list[Pod]
 
 def _require_flags(sim: Simulation, pods: Sequence[Pod]) -> None:
     sim.require_params("expendable-pods-priority-cutoff")
-    if any(pod.daemon_set for pod in pods):
-        sim.require_params("ignore-daemonsets-utilization")
-    if any(pod.mirror for pod in pods):
-        sim.require_params("ignore-mirror-pods-utilization")
+    for flag, kind in (("ignore-daemonsets-utilization", "daemon_set"), ("ignore-mirror-pods-utilization", "mirror")):
+        if is_unreadable(sim.params, flag) and any(map(attrgetter(kind), pods)):
+            sim.require_params(flag)
 
 
 def _measures_pools(sim: Simulation, gpu_label: bool) -> bool:

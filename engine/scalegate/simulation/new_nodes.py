@@ -30,7 +30,6 @@ from scalegate_schemas.objects.nodes import (
     Taint,
 )
 from scalegate_schemas.objects.pods import DAEMON_SET_POD, Pod, PodStatus
-from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.units import NANO
 
 _KUBELET_DEFAULTS = {"pods": DEFAULT_MAX_PODS * NANO}
@@ -183,8 +182,8 @@ def _with_daemon_sets(sim: Simulation, blueprint: Blueprint, every: bool) -> Blu
     running = {(pod.namespace, pod.metadata.controller.name) for pod in blueprint.daemons if pod.metadata.controller}
     pods = [
         as_admitted(each.spec.template, sim.cluster).pod(each.namespace, each.name, annotations=_AS_DAEMON)
-        for each in sim.cluster.all(Workload)
-        if each.kind == "DaemonSet" and each.spec.template and (each.namespace, each.name) not in running
+        for each in sim.cluster.daemon_sets
+        if each.spec.template and (each.namespace, each.name) not in running
         if every or each.spec.template.spec.priority_class_name == "system-node-critical"
     ]
     if not pods:

@@ -70,7 +70,7 @@ class RefusalExplainer:
         """Unless `always`, the refusals have no detail if some node takes the pod."""
         ruled_out: list[tuple[Check, Mask]] = []
         feasible = self._sim.scheduler.feasibility(pod, self._among, ruled_out)
-        detailed = always or not feasible.nodes
+        detailed = always or not feasible.passing.any()
         advice = {
             (check.cause, check.text): self._by_cause[check.cause](pod, check.about, nodes)
             for check, nodes in reversed(ruled_out)
@@ -89,7 +89,7 @@ class RefusalExplainer:
     def _resource(self, pod: Pod, resource: str, nodes: Mask) -> Advice:
         if resource == "pods":
             return "", "Raise the kubelet's maxPods, or add a node."
-        free, wanted = np.maximum(self._sim.snapshot.free(resource)[nodes], 0), pod.spec.requests[resource]
+        free, wanted = np.maximum(self._sim.snapshot.free(resource)[nodes], 0), pod.requests[resource]
         most, total = int(free.max()), int(free.sum())
         asks, at_most = f"The pod requests {format_amount(resource, wanted)} {resource}", format_amount(resource, most)
         sizes = self._table.allocatable(resource)
@@ -195,7 +195,7 @@ class RefusalExplainer:
         """Taints aside, one of the nodes is large enough for the pod, and of a kind that it selects."""
         tolerating = copied(pod, spec=copied(pod.spec, tolerations=(Toleration(operator="Exists"),)))
         # DRA may serve an extended resource that no node lists.
-        amounts = ((self._table.allocatable(name), pod.spec.requests.get(name, 0)) for name in ("cpu", "memory"))
+        amounts = ((self._table.allocatable(name), pod.requests.get(name, 0)) for name in ("cpu", "memory"))
         large = reduce(np.logical_and, (sizes >= wanted for sizes, wanted in amounts), nodes)
         return bool((large & self._sim.scheduler.allowed_nodes(tolerating)).any())
 

@@ -60,7 +60,7 @@ class YoungNodes:
         nodes, taints, resources, devices = list[str](), set[str](), set[str](), False
         for change, names in self._alike.items():
             tolerations = _tolerations_needed(pod, change)
-            missing = _resources_coming(pod.spec.requests, change)
+            missing = _resources_coming(pod.requests, change)
             claims = change.devices and bool(pod.spec.resource_claims)
             if not (tolerations or missing or claims):
                 continue

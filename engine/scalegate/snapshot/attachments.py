@@ -15,7 +15,7 @@ class Attachment(NamedTuple):
 
 def claimed_volumes(pod: Pod) -> Iterator[tuple[Volume, str]]:
     """Each volume that comes from a PersistentVolumeClaim, with the claim's name."""
-    for volume in pod.spec.volumes:
+    for volume in pod.shared_spec.volumes:
         if volume.source == "persistentVolumeClaim":
             yield volume, volume.claim_name
         elif volume.source == "ephemeral":

@@ -143,6 +143,10 @@ class Cluster:
         return PodSummary(self.all(Pod))
 
     @cached_property
+    def daemon_sets(self) -> list[Workload]:
+        return [each for each in self.all(Workload) if each.kind == "DaemonSet"]
+
+    @cached_property
     def minor_version(self) -> int:
         """Of the newest kubelet, which is never ahead of the control plane. 0 if no node says."""
         versions = (re.match(r"v?1\.([0-9]{1,3})", node.status.kubelet_version or "") for node in self.all(Node))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from scalegate.snapshot.journal import Fork, Journal
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
 from scalegate.snapshot.pod_counts import CountedPod, PodCounts, Tally, count_into
 from scalegate_schemas.objects.devices import SliceSpec
+from scalegate_schemas.objects.meta import Amounts
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.storage import PersistentVolume, VolumeAttachment
@@ -24,6 +26,7 @@ class Footprint(NamedTuple):
     """All that a pod changes on a node, apart from its devices."""
 
     pod: Pod
+    requests: Amounts
     entry: CountedPod
     tallies: Sequence[Tally]
     attachments: Collection[Attachment]
@@ -82,7 +85,7 @@ class Snapshot:
         return self._free[resource]
 
     def pods_on(self, node: str) -> list[Pod]:
-        return sorted(self._pods[self.table.row[node]].values(), key=lambda pod: (pod.namespace, pod.name))
+        return sorted(self._pods[self.table.row[node]].values(), key=attrgetter("namespace", "name"))
 
     def node_of(self, pod: Pod) -> str | None:
         row = self._rows.get(id(pod))
@@ -159,41 +162,45 @@ class Snapshot:
         footprint = self._footprints.get(id(pod))
         if footprint is None:
             tallies = [self.resizing] if pod.status.resizing else []
-            for protocol, port, address in pod.spec.host_ports:
+            for protocol, port, address in pod.shared_spec.host_ports:
                 tallies.append(self.port_users[protocol, port][address])
-            claims = list(claimed_volumes(pod)) if pod.spec.volumes else ()
+            claims = list(claimed_volumes(pod)) if pod.shared_spec.volumes else ()
             for _, name in claims:
                 tallies.append(self.claim_users[pod.namespace, name])
             attached = attachments(pod, self.cluster) if claims else ()
-            footprint = self._footprints[id(pod)] = Footprint(pod, self.pod_counts.entry(pod), tallies or (), attached)
+            footprint = Footprint(pod, pod.requests, self.pod_counts.entry(pod), tallies or (), attached)
+            self._footprints[id(pod)] = footprint
         return footprint
 
     def _add_bound_pods(self) -> None:
-        """Their requests are summed in lists, as an array is slow to change one cell at a time."""
+        """Most never move, and need no footprint. Requests are summed in lists, as arrays are slow cell by cell."""
         rows = self.table.row
         requested: dict[str, list[int]] = defaultdict(lambda: [0] * len(rows))
-        avoiding = []
+        others = []
         for pod in self.cluster.all(Pod):
             if (row := rows.get(pod.node)) is not None and not pod.finished:
-                # These come last, so that each term finds its pods, and not each pod the terms.
-                if pod.spec.affinity.apart:
-                    avoiding.append((pod, row))
+                spec = pod.shared_spec
+                # These come last, so that each anti-affinity term finds its pods, and not each pod the terms.
+                if spec.affinity.apart or spec.volumes or spec.host_ports or pod.status.resizing:
+                    others.append((pod, row))
                 else:
-                    self._count(self.footprint(pod), row, 1)
-                for resource, amount in pod.spec.requests.items():
+                    self._rows[key := id(pod)], self._pods[row][key] = row, pod
+                    self.pod_counts.add(pod, row)
+                for resource, amount in pod.requests.items():
                     requested[resource][row] += amount
-        for pod, row in avoiding:
+        for pod, row in others:
             self._count(self.footprint(pod), row, 1)
         for resource, amounts in requested.items():
             self.free(resource)[:] -= np.array(amounts, dtype=np.int64)
 
     def _move(self, footprint: Footprint, row: int, change: int) -> None:
         self._count(footprint, row, change)
-        for resource, amount in footprint.pod.spec.requests.items():
-            self.free(resource)[row] -= change * amount
+        for resource, amount in footprint.requests.items():
+            free = self._free[resource] if resource in self._free else self.free(resource)
+            free[row] = free.item(row) - change * amount
 
     def _count(self, footprint: Footprint, row: int, change: int) -> None:
-        pod, entry, tallies, attached = footprint
+        pod, _, entry, tallies, attached = footprint
         if change > 0:
             self._rows[id(pod)] = row
             self._pods[row][id(pod)] = pod

@@ -95,6 +95,11 @@ class _PodClass:
     tallies: list[Tally]
     anti_affinities: list[AntiAffinity]
 
+    def count(self, row: int, change: int) -> None:
+        count_into(self.rows, row, change)
+        for tally in self.tallies:
+            count_into(tally, row, change)
+
 
 _ByValue = dict[str | None, list[_PodClass]]
 
@@ -113,9 +118,13 @@ class PodCounts:
 
     def entry(self, pod: Pod) -> "CountedPod":
         """A pod's place in the counts, which stays valid wherever the pod goes."""
-        terms = pod.spec.affinity.apart
+        terms = pod.shared_spec.affinity.apart
         holders = [self._anti_affinity(pod, term).holders for term in terms] if terms else ()
         return CountedPod(self._pod_class(pod), holders)
+
+    def add(self, pod: Pod, row: int) -> None:
+        """Count a pod that has no anti-affinity, without an entry."""
+        self._pod_class(pod).count(row, 1)
 
     def tally(self, query: PodQuery) -> Tally:
         if query not in self._tallies:
@@ -131,19 +140,25 @@ class PodCounts:
         return self._in_scope(query, pod.namespace) and selects(query.requirements, pod.metadata.labels)
 
     def _pod_class(self, pod: Pod) -> _PodClass:
-        namespace, labels, terminating = pod.namespace, pod.metadata.labels, pod.metadata.deletion_timestamp is not None
+        namespace, metadata = pod.namespace, pod.metadata
+        labels, terminating = metadata.labels, metadata.deletion_timestamp is not None
         classes, key = self._classes[namespace], (id(labels), terminating)
-        if key not in classes:
+        if (pod_class := classes.get(key)) is None:
             pod_class = classes[key] = _PodClass(namespace, labels, terminating, {}, [], [])
-            for label, by_value in self._by_label[namespace].items():
-                by_value[labels.get(label)].append(pod_class)
-            for query in self._tally_index.matching(labels):
-                if self._covers(query, pod_class):
-                    pod_class.tallies.append(self._tallies[query])
-            for each in self._anti_affinity_index.matching(labels):
-                if self._covers(each.query, pod_class):
-                    pod_class.anti_affinities.append(each)
-        return classes[key]
+            if self._tallies or self._anti_affinities:
+                self._add_to_queries(pod_class)
+        return pod_class
+
+    def _add_to_queries(self, pod_class: _PodClass) -> None:
+        labels = pod_class.labels
+        for label, by_value in self._by_label[pod_class.namespace].items():
+            by_value[labels.get(label)].append(pod_class)
+        for query in self._tally_index.matching(labels):
+            if self._covers(query, pod_class):
+                pod_class.tallies.append(self._tallies[query])
+        for each in self._anti_affinity_index.matching(labels):
+            if self._covers(each.query, pod_class):
+                pod_class.anti_affinities.append(each)
 
     def _anti_affinity(self, pod: Pod, term: AffinityTerm) -> AntiAffinity:
         key = affinity_query(pod, [term]), term.topology_key
@@ -198,5 +213,6 @@ class CountedPod:
         return self._pod_class.anti_affinities
 
     def count(self, row: int, change: int) -> None:
-        for tally in (self._pod_class.rows, *self._pod_class.tallies, *self._holders):
+        self._pod_class.count(row, change)
+        for tally in self._holders:
             count_into(tally, row, change)

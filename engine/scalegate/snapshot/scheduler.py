@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scalegate.snapshot.devices import CLAIM_ELSEWHERE, NO_DEVICES, Allocation, DeviceDemand
-from scalegate.snapshot.filters import CHANGING, FIXED, Check, Filter, changing_for
+from scalegate.snapshot.filters import CHANGING, FIXED, Check, Filter, changing
+from scalegate.snapshot.filters.resources import first_with_room
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
 from scalegate.snapshot.refusals import Refusal
@@ -20,16 +21,25 @@ _MOST_SHARED_SPECS = 20_000
 _all_but_containers = attrgetter(*(name for name in PodSpec.model_fields if name != "containers"))
 
 
+def _ids_of_parts(spec: PodSpec) -> tuple[int, ...]:
+    return tuple(map(id, _all_but_containers(spec)))
+
+
 @dataclass(frozen=True, slots=True)
 class Feasibility:
-    nodes: list[str]
+    table: NodeTable
+    passing: Mask
     refusals: dict[Refusal, int]
     """How many nodes each cause ruled out, the most first."""
     unchecked: list[str]
 
+    @property
+    def nodes(self) -> list[str]:
+        return self.table.names_in(self.passing)
+
     def why_not(self) -> str:
         causes = [nodes_refused(count, why.text) for why, count in self.refusals.items()]
-        return "; ".join(causes) or ("" if self.nodes else "there is no ready node to try")
+        return "; ".join(causes) or ("" if self.passing.any() else "there is no ready node to try")
 
 
 class Placement(NamedTuple):
@@ -45,7 +55,7 @@ class Placement(NamedTuple):
 
 
 class _Fixed(NamedTuple):
-    spec: PodSpec  # kept so that the ids of its parts are not reused
+    spec: PodSpec  # kept so that those ids are not used again
     table: NodeTable
     passing: Mask
     unchecked: tuple[str, ...]
@@ -58,7 +68,8 @@ class Scheduler:
         self.snapshot = snapshot
         self.checks = 0
         """How many times the filters have run."""
-        self._fixed: dict[tuple[int, ...], _Fixed] = {}
+        self._fixed: dict[int | tuple[int, ...], _Fixed] = {}
+        """By the id of a spec, and by the ids of its parts."""
 
     def feasibility(self, pod: Pod, among: Mask, ruled_out: list[tuple[Check, Mask]] | None = None) -> Feasibility:
         """`ruled_out` gets each filter's check that refused nodes, with those nodes."""
@@ -85,13 +96,13 @@ class Scheduler:
             known = left & snapshot.devices.known_to_fit(demand, snapshot.table)
             left = known | snapshot.table.mask(row for row, _ in self._with_devices(demand, left & ~known, refusals))
         ranked = dict(sorted((+refusals).items(), key=lambda entry: (-entry[1], entry[0])))
-        return Feasibility(snapshot.table.names_in(left), ranked, sorted({*unchecked, *demand.unchecked}))
+        return Feasibility(snapshot.table, left, ranked, sorted({*unchecked, *demand.unchecked}))
 
-    def passing(self, pod: Pod, among: Mask) -> tuple[Mask, tuple[str, ...]]:
+    def passing(self, pod: Pod, among: Mask, with_room: bool = True) -> tuple[Mask, tuple[str, ...]]:
         """The nodes that pass the filters, whatever their devices, and what was not evaluated."""
         self.checks += 1
         fixed = self._fixed_checks(pod)
-        left, unchecked = self._passing(pod, changing_for(pod.spec), among & fixed.passing)
+        left, unchecked = self._passing(pod, changing(bool(pod.shared_spec.volumes), with_room), among & fixed.passing)
         return left, unchecked + fixed.unchecked
 
     def first_fit(self, pod: Pod, among: Mask, scores: Column | None = None) -> Placement | None:
@@ -99,15 +110,18 @@ class Scheduler:
 
         With `scores`, which are positive, the pod gets the passing node that has the highest.
         """
-        snapshot, (left, unchecked) = self.snapshot, self.passing(pod, among)
-        demand = snapshot.devices.demand(pod)
-        unchecked += demand.unchecked
-        if snapshot.devices.is_needed_by(pod):
-            for row, allocation in self._with_devices(demand, left, Counter(), scores):
-                return Placement(pod, snapshot.table.names[row], allocation, unchecked)
-        elif len(left) and left[row := (left if scores is None else left * scores).argmax().item()]:
-            return Placement(pod, snapshot.table.names[row], None, unchecked)
-        return None
+        snapshot, needs_devices = self.snapshot, self.snapshot.devices.is_needed_by(pod)
+        left, unchecked = self.passing(pod, among, with_room=needs_devices or scores is not None)
+        demand, row, allocation = snapshot.devices.demand(pod), None, None
+        if needs_devices:
+            row, allocation = next(self._with_devices(demand, left, Counter(), scores), (None, None))
+        elif scores is None:
+            row = first_with_room(pod, snapshot, left)
+        elif left.any():
+            row = (left * scores).argmax().item()
+        if row is None:
+            return None
+        return Placement(pod, snapshot.table.names[row], allocation, unchecked + demand.unchecked)
 
     def place(self, pod: Pod, among: Mask, scores: Column | None = None) -> Placement | None:
         """Add the pod where it first fits."""
@@ -136,12 +150,13 @@ class Scheduler:
 
     def _fixed_checks(self, pod: Pod) -> _Fixed:
         """Replicas with requests of their own still share the other parts of their spec."""
-        key = tuple(map(id, _all_but_containers(pod.spec)))
-        fixed, table = self._fixed.get(key), self.snapshot.table
+        spec, table = pod.shared_spec, self.snapshot.table
+        fixed = self._fixed.get(id(spec)) or self._fixed.get(_ids_of_parts(spec))
         if fixed is None or fixed.table is not table:
-            if len(self._fixed) >= _MOST_SHARED_SPECS:
+            if len(self._fixed) >= 2 * _MOST_SHARED_SPECS:
                 self._fixed.clear()
-            fixed = self._fixed[key] = _Fixed(pod.spec, table, *self._passing(pod, FIXED, table.everywhere))
+            fixed = _Fixed(spec, table, *self._passing(pod, FIXED, table.everywhere))
+            self._fixed[id(spec)] = self._fixed[_ids_of_parts(spec)] = fixed
         return fixed
 
     def _passing(self, pod: Pod, filters: Iterable[Filter], left: Mask) -> tuple[Mask, tuple[str, ...]]:

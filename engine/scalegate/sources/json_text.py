@@ -75,7 +75,9 @@ class _Scan:
 
     def _place_of(self, raw: bytes | msgspec.Raw) -> Place:
         """Values come in the order of the text, so each is found just after the last."""
-        start = self._text.find(bytes(memoryview(raw)[:256]).lstrip(), self._offset)
+        head = bytes(memoryview(raw)[:256]).lstrip()
+        if (start := self._text.find(head, self._offset, self._offset + 512)) < 0:  # a long search is slow to set up
+            start = self._text.find(head, self._offset)
         self._line += self._text.count(b"\n", self._start, start)
         self._start, self._offset = start, start + len(raw)
         return Place(self._file, self._line)

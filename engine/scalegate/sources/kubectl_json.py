@@ -33,13 +33,15 @@ def streamed_entries(
     yield Listing("", "", file)
     text, line = text[head.end() + len(_INDENT) :], 4
     for block in tracked(blocks, f"Reading {file}"):
-        text, start = text + block, 0
-        for end, lines in _item_ends(text):
+        # Each step is done for a whole block, which keeps its code in the processor's cache.
+        text, start, items = text + block, 0, []
+        for end, lines in list(_item_ends(text)):
             # Indentation finds an item, and parsing proves it.
             if not (pod := parse_pod(json := text[start:end])) and not _is_valid(json):
                 break
-            yield RawObject(json, Place(file, line), "", "", pod)
+            items.append(RawObject(json, Place(file, line), "", "", pod))
             start, line = end + len(_NEXT_ITEM) - 1, line + lines
+        yield from items
         if len(text := text[start:]) > _LARGEST_ITEM:
             break
     text = files.joined(chain([text], blocks))
@@ -58,8 +60,9 @@ def _item_ends(text: bytes) -> Iterator[tuple[int, int]]:
     breaks, start = codes == ord("\n"), 0
     closing = codes[indent:] == ord("}")
     closing &= breaks[:-indent]
-    for end in (closing.nonzero()[0] + indent + 1).tolist():
-        if text.startswith(_NEXT_ITEM, end):
+    marks, at = closing.tobytes(), -1
+    while (at := marks.find(1, at + 1)) >= 0:  # for so few, faster than numpy's nonzero
+        if text.startswith(_NEXT_ITEM, end := at + indent + 1):
             yield end, int(np.count_nonzero(breaks[start:end])) + 1
             start = end + len(_NEXT_ITEM)
 

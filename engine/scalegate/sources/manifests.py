@@ -134,7 +134,7 @@ class Manifests(Inventory):
             data = msgspec.json.decode(raw.json, type=dict[str, msgspec.Raw])
             metadata = msgspec.json.decode(data["metadata"], type=dict[str, msgspec.Raw])
             filled = {**data, "metadata": {**metadata, "namespace": self._namespace}}
-            return raw._replace(json=msgspec.json.encode(filled), pod=None)
+            return msgspec.structs.replace(raw, json=msgspec.json.encode(filled), pod=None)
         return raw
 
     def _is_only_used(self, head: _Head) -> bool:

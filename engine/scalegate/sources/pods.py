@@ -10,11 +10,11 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from scalegate.sources.raw import RawObject
-from scalegate_schemas.copying import compact, copied
+from scalegate.sources.sized_specs import NO_SIZE, Size, SizedSpec
+from scalegate_schemas.copying import compact, copied, with_values
 from scalegate_schemas.objects.karpenter_pods import CONTROLLER_IMAGE, is_timed
 from scalegate_schemas.objects.meta import Metadata, in_utc
-from scalegate_schemas.objects.pods import PORTABLE_VOLUMES, Container, Pod, PodSpec, PodStatus, Resources
-from scalegate_schemas.units import parse_quantity
+from scalegate_schemas.objects.pods import PORTABLE_VOLUMES, Container, Pod, PodSpec, PodStatus
 
 _NULL = Raw(b"null")
 _SHARED_METADATA = ("generateName", "namespace", "ownerReferences", "deletionTimestamp", "finalizers")
@@ -45,14 +45,7 @@ _Metadata = msgspec.defstruct(
     ],
     gc=False,
 )
-
-
-class _Resources(msgspec.Struct, gc=False):
-    requests: dict[str, str | int | float] = {}
-    limits: dict[str, str | int | float] = {}
-
-
-_Containers = list[_narrowed(Container, resources=_Resources)]  # type: ignore[valid-type,misc]
+_Containers = list[_narrowed(Container, resources=Size)]  # type: ignore[valid-type,misc]
 _Spec = _narrowed(
     PodSpec, nodeName=str, containers=_Containers, initContainers=_Containers, volumes=list[dict[str, Raw]]
 )
@@ -83,84 +76,64 @@ class PodDecoder:
 
     def __init__(self) -> None:
         self._metadata: dict[bytes, Metadata] = {}
-        self._specs: dict[bytes, tuple[list[_Resources | None], PodSpec]] = {}
+        self._specs: dict[bytes, SizedSpec] = {}
         """By the JSON of all but the containers' resources, which a VerticalPodAutoscaler sets for each pod."""
-        self._pending_specs: dict[tuple[bytes, bytes], PodSpec] = {}
+        self._pending_specs: dict[tuple[bytes, bytes], SizedSpec] = {}
         """Equal pending pods must always share their spec, by which they are told to be equal."""
         self._status = cache(PodStatus.model_validate_json)
         self._blank = compact(Pod(api_version="v1", metadata=Metadata(), spec=PodSpec()))
-        self._no_resources = compact(Resources())
+        del vars(self._blank)["spec"]
 
     def decode(self, raw: RawObject) -> Pod | None:
         """None for what is no pod or is at all unusual. That takes the slow way, which can say what is wrong."""
-        pod: Any = raw.pod or parse_pod(raw.json)
-        if not pod or (pod.kind or raw.kind) != "Pod" or not pod.metadata.name or is_timed(pod.metadata.annotations):
+        given: Any = raw.pod or parse_pod(raw.json)
+        if not given or (given.kind or raw.kind) != "Pod":
             return None
+        if not (name := given.metadata.name) or is_timed(given.metadata.annotations):
+            return None
+        values = self._blank.__dict__.copy()
         try:
-            return copied(
-                self._blank,
-                metadata=self._read_metadata(pod.metadata),
-                spec=self._read_spec(pod.spec),
-                status=self._status(_encode(pod.status or {})),
-                node=pod.spec.nodeName or "",
-            )
+            metadata = values["metadata"] = self._read_metadata(given.metadata)
+            spec = values["spec_source"] = self._read_spec(given.spec)
+            values["status"] = self._status(_encode(given.status or {}))
         except ValueError:
             return None
+        values["shared_spec"], values["node"] = spec.shared, given.spec.nodeName or ""
+        namespace = metadata.namespace or "default"
+        values["name"], values["namespace"], values["subject"] = name, namespace, f"Pod/{namespace}/{name}"
+        return with_values(self._blank, values)
 
     def _read_metadata(self, given: Any) -> Metadata:
         key = _encode(shared := _shared_metadata(given))
         if (last := self._metadata.get(key)) is None:
             last = compact(Metadata.model_validate_json(_encode(dict(zip(_SHARED_METADATA, shared, strict=True)))))
-        labels, annotations = last.labels, last.annotations
-        metadata = self._metadata[key] = copied(
-            last,
-            name=given.name,
-            uid=given.uid,
-            resource_version=given.resourceVersion,
-            creation_timestamp=given.creationTimestamp and in_utc(given.creationTimestamp),
-            labels=labels if labels == given.labels else given.labels,
-            annotations=annotations if annotations == given.annotations else given.annotations,
-        )
+        values = last.__dict__.copy()
+        values["name"], values["uid"], values["resource_version"] = given.name, given.uid, given.resourceVersion
+        values["creation_timestamp"] = given.creationTimestamp and in_utc(given.creationTimestamp)
+        if given.labels != values["labels"]:
+            values["labels"] = given.labels
+        if given.annotations != values["annotations"]:
+            values["annotations"] = given.annotations
+        metadata = self._metadata[key] = with_values(last, values)
         return metadata
 
-    def _read_spec(self, given: Any) -> PodSpec:
-        resources, containers = [], []
+    def _read_spec(self, given: Any) -> SizedSpec:
+        sizes, containers, volumes = [], [], []
         for container in given.containers or ():
-            resources.append(container.resources)
+            sizes.append(container.resources or NO_SIZE)
             containers.append(replace(container, resources=None))
         # Every pod has a projected volume with a name of its own, which would make its spec unique.
-        volumes = [volume for volume in given.volumes or () if not _portable(volume)]
+        for volume in given.volumes or ():
+            if len(volume) != 2 or PORTABLE_VOLUMES.isdisjoint(volume) or _NULL in volume.values():
+                volumes.append(volume)
         key = _encode(replace(given, nodeName=None, containers=containers, volumes=volumes))
-        last_resources, spec = self._specs.get(key) or (None, _read_plain_spec(key))
-        if resources != last_resources:
-            spec = copied(spec, containers=tuple(map(self._with_resources, spec.containers, resources)))
-            self._specs[key] = resources, spec
-        return spec if given.nodeName else self._pending_specs.setdefault((key, _encode(resources)), spec)
-
-    def _with_resources(self, container: Container, given: _Resources | None) -> Container:
-        resources = self._no_resources
-        if given:
-            resources = copied(resources, requests=_quantities(given.requests), limits=_quantities(given.limits))
-        return copied(container, resources=resources)
+        if (spec := self._specs.get(key)) is None or spec.sizes != sizes:
+            spec = self._specs[key] = SizedSpec(spec.shared if spec else _read_shared_spec(key), sizes)
+        return spec if given.nodeName else self._pending_specs.setdefault((key, _encode(sizes)), spec)
 
 
-def _read_plain_spec(json: bytes) -> PodSpec:
+def _read_shared_spec(json: bytes) -> PodSpec:
     spec = PodSpec.model_validate_json(json)
     if any(CONTROLLER_IMAGE.search(each.image) for each in spec.containers):
         raise ValueError("its environment is read too")
     return compact(copied(spec, containers=tuple(map(compact, spec.containers))))
-
-
-def _quantities(given: dict[str, Any]) -> dict[str, int]:
-    nanos = given.copy()
-    for name, value in given.items():
-        nanos[name] = amount = parse_quantity(value)
-        if amount < 0:
-            raise ValueError("a request is negative")
-    return nanos
-
-
-def _portable(volume: dict[str, Raw]) -> bool:
-    for source in PORTABLE_VOLUMES.intersection(volume):
-        return len(volume) == 2 and volume[source] != _NULL
-    return False

@@ -7,7 +7,7 @@ import msgspec
 from scalegate.errors import Place
 
 
-class RawObject(NamedTuple):
+class RawObject(msgspec.Struct, frozen=True, gc=False):
     """One document, or one item of a list, as JSON."""
 
     json: bytes | msgspec.Raw

@@ -73,7 +73,10 @@ def _documents(text: bytes, file: str, lines_before: int) -> Iterator[Entry]:
         for node in tracked(compose(text, file, KubectlLoader), f"Reading {file}"):
             with yaml_errors(file):
                 for entry in _document(node, file):
-                    yield entry if isinstance(entry, Listing) else entry._replace(place=moved(entry.place))
+                    if isinstance(entry, RawObject):
+                        yield msgspec.structs.replace(entry, place=moved(entry.place))
+                    else:
+                        yield entry if isinstance(entry, Listing) else entry._replace(place=moved(entry.place))
     except InputError as error:
         (found,) = problems_in(error)
         if found.cause.startswith("not valid YAML") and b"{{" in text:

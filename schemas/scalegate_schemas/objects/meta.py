@@ -38,9 +38,11 @@ _LARGEST_AMOUNT = 2**52
 
 
 def amounts(resources: Mapping[str, int]) -> dict[str, int]:
-    return {
-        name: min(-(-nanos // (MILLI if name == "cpu" else NANO)), _LARGEST_AMOUNT) for name, nanos in resources.items()
-    }
+    counted = {}
+    for name, nanos in resources.items():
+        amount = -(-nanos // (MILLI if name == "cpu" else NANO))
+        counted[name] = amount if amount < _LARGEST_AMOUNT else _LARGEST_AMOUNT
+    return counted
 
 
 def in_nanos(counted: Amounts) -> dict[str, int]:
@@ -50,7 +52,7 @@ def in_nanos(counted: Amounts) -> dict[str, int]:
 
 def seconds_since(moment: datetime, now: datetime) -> float:
     """Never negative: the clocks that wrote a cluster's times may be ahead of ours."""
-    return max((now - moment).total_seconds(), 0.0)
+    return (now - moment).total_seconds() if now > moment else 0.0
 
 
 class Model(BaseModel):
@@ -142,7 +144,6 @@ class Object(Model):
 
     @property
     def subject(self) -> str:
-        """In one step, as it is asked of every object many times."""
         metadata = self.metadata
         name = metadata.name or metadata.generate_name
         return f"{self.kind}/{metadata.namespace or 'default'}/{name}" if self.namespaced else f"{self.kind}/{name}"

@@ -1,11 +1,12 @@
 """Pods and pod templates."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache, cached_property
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol
 
-from pydantic import AliasPath, Field
+from pydantic import AliasPath, Field, SerializerFunctionWrapHandler, model_serializer
 
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects import karpenter_pods
@@ -29,6 +30,7 @@ PORTABLE_VOLUMES = frozenset({"configMap", "secret", "projected", "downwardAPI",
 MIRROR = "kubernetes.io/config.mirror"
 DAEMON_SET_POD = "cluster-autoscaler.kubernetes.io/daemonset-pod"
 _EVERY_ADDRESS = "0.0.0.0"
+_ONE_POD = {"pods": 1}
 
 
 class Resources(Model):
@@ -183,10 +185,13 @@ class PodSpec(Model):
     @cached_property
     def requests(self) -> Amounts:
         """What the scheduler reserves for the pod, its place in the node's pod count included."""
-        if len(self.containers) == 1 and not (self.init_containers or self.resources or self.overhead):  # most pods
-            resources = self.containers[0].resources
-            wanted = amounts(resources.limits | resources.requests)
-            return {name: amount for name, amount in wanted.items() if amount} | {"pods": 1}
+        return self.requests_with([each.resources.limits | each.resources.requests for each in self.containers])
+
+    def requests_with(self, wanted: Sequence[Mapping[str, int]]) -> Amounts:
+        """`requests`, if its containers wanted these."""
+        alone = len(wanted) == 1 and not (self.init_containers or self.resources or self.overhead)
+        if alone and all(wanted[0].values()):  # most pods
+            return amounts(wanted[0]) | _ONE_POD
         sidecars: Counter[str] = Counter()
         starting: Counter[str] = Counter()
         for container in self.init_containers:
@@ -194,13 +199,14 @@ class PodSpec(Model):
                 sidecars += container.resources.wanted
             else:
                 starting |= sidecars + container.resources.wanted
-        total = sum((container.resources.wanted for container in self.containers), sidecars) | starting
+        total = sum(map(Counter, wanted), sidecars) | starting
         if self.resources:
-            self._apply_pod_level(self.resources, total)
-        return {**amounts(total + Counter(self.overhead)), "pods": 1}
+            stated = set().union(*wanted, *(each.resources.wanted for each in self.init_containers))
+            self._apply_pod_level(self.resources, stated, total)
+        return amounts(total + Counter(self.overhead)) | _ONE_POD
 
-    def _apply_pod_level(self, resources: Resources, total: Counter[str]) -> None:
-        stated = {name for each in (*self.containers, *self.init_containers) for name in each.resources.wanted}
+    @staticmethod
+    def _apply_pod_level(resources: Resources, stated: set[str], total: Counter[str]) -> None:
         for name, wanted in resources.wanted.items():
             huge_pages = name.startswith("hugepages-")
             # A pod-level limit gives way to the containers' own requests, except for huge pages.
@@ -248,7 +254,20 @@ class PodStatus(Model):
         return {**data, "ready": status.holds("Ready"), "resizing": resizing, "unschedulable": tried}
 
 
+class SpecSource(Protocol):
+    """Has a pod's spec, or the means to build it."""
+
+    def spec(self) -> PodSpec: ...
+
+    def requests(self) -> Amounts: ...
+
+
 class Pod(Object):
+    """One that was read from a dump builds its `spec` on first use, as replicas may each have resources of their own.
+
+    So code that visits every pod asks for `shared_spec` and `requests`, which don't need it.
+    """
+
     kind: str = "Pod"
     node: str = Field("", description="spec.nodeName, kept out of the spec so that replicas can share theirs.")
     spec: PodSpec
@@ -262,6 +281,50 @@ class Pod(Object):
         if isinstance(spec, dict) and spec.get("nodeName"):
             return {**data, "node": spec["nodeName"], "spec": {**spec, "nodeName": None}}
         return data
+
+    if not TYPE_CHECKING:  # It would let every misspelt attribute pass.
+
+        def __getattr__(self, name: str) -> Any:
+            if name != "spec" or self.spec_source is None:
+                return super().__getattr__(name)
+            return vars(self).setdefault(name, self.spec_source.spec())
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pod):
+            return NotImplemented
+        return self.spec == other.spec and super().__eq__(other)
+
+    @model_serializer(mode="wrap")
+    def _with_its_spec(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return dump(copied(self))
+
+    @cached_property
+    def spec_source(self) -> SpecSource | None:
+        """Given by the reader of dumps."""
+        return None
+
+    @cached_property
+    def shared_spec(self) -> PodSpec:
+        """Its spec, except that the containers' resources may be left out."""
+        return self.spec
+
+    @property
+    def requests(self) -> Amounts:
+        return source.requests() if (source := self.spec_source) else self.spec.requests
+
+    # Cached, as they are asked of every pod many times.
+
+    @cached_property
+    def name(self) -> str:
+        return super().name
+
+    @cached_property
+    def namespace(self) -> str:
+        return super().namespace
+
+    @cached_property
+    def subject(self) -> str:
+        return super().subject
 
     @property
     def finished(self) -> bool:
@@ -278,7 +341,7 @@ class Pod(Object):
 
     @property
     def priority(self) -> int:
-        return self.spec.priority or 0
+        return self.shared_spec.priority or 0
 
     @property
     def queue_order(self) -> tuple[int, tuple[datetime, str, str]]:

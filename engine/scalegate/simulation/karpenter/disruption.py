@@ -132,7 +132,7 @@ class Disruptions:
             return "Karpenter's simulation places no pod that has resource claims"
         found = self._sim.scheduler.feasibility(pod, among) if not pod.spec.resource_claims else None
         causes = [found.why_not()] if found and found.refusals else [] if among.any() else ["there is no other node"]
-        if found is None or found.nodes:
+        if found is None or found.passing.any():
             preference = None if failure else self.nodes.fleet.attempts(pod)[0].preference
             rest = f"its {preference}, which Karpenter takes as required" if preference else "Karpenter's simulation"
             causes.append(f"{'the others' if causes else 'the other nodes'} are ruled out by {rest}")

@@ -27,7 +27,6 @@ from scalegate_schemas.objects.meta import EPOCH, Metadata
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.selectors import Requirements, equal_to
-from scalegate_schemas.objects.workloads import Workload
 
 _HASH = "karpenter.sh/nodepool-hash"
 _CHOICES = {"preference-policy": ("Respect", "Ignore"), "min-values-policy": ("Strict", "BestEffort")}
@@ -162,8 +161,8 @@ class Fleet:
             own = {node.name for node in cluster.all(Node) if manages(node)}
             found += {cluster.workload_of(pod): pod for pod in by_age if pod.node in own}.values()
         newest = {cluster.workload_of(pod): pod for pod in by_age}
-        for each in cluster.all(Workload):
-            if each.kind == "DaemonSet" and (template := each.spec.template):
+        for each in cluster.daemon_sets:
+            if template := each.spec.template:
                 pod = newest.get(each.subject) or as_admitted(template, cluster).pod(each.namespace, each.name)
                 found.append(copied(pod, spec=copied(pod.spec, affinity=template.spec.affinity)))
         return [pod for pod in found if not (self.fails_claims and pod.spec.resource_claims)]

@@ -20,7 +20,6 @@ from scalegate_schemas.objects.meta import Amounts, Metadata, amounts
 from scalegate_schemas.objects.nodes import CORDON, HOSTNAME, Node, NodeSpec, NodeStatus, Taint, Toleration
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.selectors import Requirements, selects
-from scalegate_schemas.objects.workloads import Workload
 
 _NOT_READY = Taint(key="node.kubernetes.io/not-ready", effect="NoSchedule")
 # A node that is not initialized is expected to lose these.
@@ -57,7 +56,7 @@ _descriptions: WeakKeyDictionary[Snapshot, deque[_Description]] = WeakKeyDiction
 class ExistingNodes:
     def __init__(self, sim: Simulation) -> None:
         self.snapshot, cluster = sim.snapshot, sim.cluster
-        daemon_sets = [each for each in cluster.all(Workload) if each.kind == "DaemonSet"]
+        daemon_sets = cluster.daemon_sets
         inputs = sim.params, daemon_sets, cluster.all(NodePool), cluster.all(NodeClaim), cluster.all(InstanceTypes)
         kept = _descriptions.setdefault(self.snapshot, deque(maxlen=_MOST_DESCRIPTIONS))
         known = next((each for each in kept if each.inputs == inputs), None)
@@ -184,9 +183,9 @@ class ExistingNodes:
         expected: Counter[str] = Counter()
         for pod, requirements in self.fleet.daemon_selectors:
             if not untolerated(taints, pod.spec.tolerations) and selects(requirements, node.metadata.labels):
-                expected.update(pod.spec.requests)
+                expected.update(pod.requests)
         for pod in running:
-            expected.subtract(pod.spec.requests)
+            expected.subtract(pod.requests)
         return +expected
 
 

@@ -50,7 +50,7 @@ class PoolTemplate:
             self.types = self.types & catalog.known
         self.untolerated = cache(self._untolerated)
         self.daemons = list(filter(self._runs, daemons))
-        self.overhead = sum((Counter(pod.spec.requests) for pod in self.daemons), Counter[str]())
+        self.overhead = sum((Counter(pod.requests) for pod in self.daemons), Counter[str]())
 
     def conflict(self, values: LabelValues, wanted: LabelValues) -> Refusal | None:
         offered = by_label(values)
@@ -100,7 +100,7 @@ class PlannedNode:
         return self.template.conflict(self.values, attempt.values)
 
     def requests_with(self, pod: Pod) -> Amounts:
-        more = pod.spec.requests
+        more = pod.requests
         return {**self.requests, **{name: self.requests.get(name, 0) + amount for name, amount in more.items()}}
 
     def types_with(self, pod: Pod, values: LabelValues, prefer_known: bool) -> Mask:

@@ -133,7 +133,7 @@ class KarpenterScheduler:
         self, pod: Pod, attempt: Attempt, places: Sequence[Requirements], template: PoolTemplate
     ) -> Refusal | None:
         catalog, remaining = template.catalog, self._remaining_in(template)
-        types, needed = template.types, Counter(pod.spec.requests) + template.overhead + Counter(nodes=1)
+        types, needed = template.types, Counter(pod.requests) + template.overhead + Counter(nodes=1)
         for resource, left in remaining.items():
             types = types & (catalog.capacity(resource) <= left) & (needed[resource] <= left)
         node = PlannedNode.empty(template, types)
@@ -193,6 +193,6 @@ class KarpenterScheduler:
 
 
 def _queue_order(pod: Pod) -> tuple[object, ...]:
-    requests, metadata = pod.spec.requests, pod.metadata
+    requests, metadata = pod.requests, pod.metadata
     size = -requests.get("cpu", 0), -requests.get("memory", 0)
     return *size, metadata.creation_timestamp or EPOCH, metadata.uid, metadata.namespace, metadata.name

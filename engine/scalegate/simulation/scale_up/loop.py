@@ -84,6 +84,7 @@ class Loops:
         sizes = {group: self._sim.groups.size(group) for group in setup.groups}
         self._headroom = Headroom(sizes, limits if limited else None, self._sim.params["max-nodes-per-scaleup"])
         self.needing_nodes = self._order_sets() if limited else set()
+        self._all_have_room = limited and not self.needing_nodes
 
     def _order_sets(self) -> set[EqualPods]:
         """Pods for which no group may grow must not take the room of the others. Gives the sets that lack room."""
@@ -105,6 +106,9 @@ class Loops:
         With `shuffle`, every loop packs anew, in a random order, as the real autoscaler does. Without, the pods are
         packed in a good order, and keep their nodes from loop to loop.
         """
+        below_minimum = any(size < (group.min_size or 0) for group, size in self._headroom.sizes.items())
+        if self._all_have_room and not (shuffle or outcome.added or below_minimum):
+            return outcome
         packing = None
         for _ in range(_MOST_ROUNDS):
             before = len(outcome.added)

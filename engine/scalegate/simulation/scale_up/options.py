@@ -31,7 +31,7 @@ class GroupTemplate:
     @cached_property
     def free(self) -> Mapping[str, int]:
         """What its DaemonSet and static pods leave."""
-        daemons = [pod.spec.requests for pod in self.blueprint.daemons]
+        daemons = [pod.requests for pod in self.blueprint.daemons]
         names = {*self.node.allocatable, *(name for requests in daemons for name in requests)}
         return {name: self.node.allocatable.get(name, 0) - sum(each.get(name, 0) for each in daemons) for name in names}
 
@@ -64,7 +64,7 @@ def packing_key(sim: Simulation, template: GroupTemplate, sets: Collection[Equal
 
 
 def _share_of_node(pod_set: EqualPods, template: GroupTemplate) -> float:
-    requests, allocatable = pod_set.pod.spec.requests, template.node.allocatable
+    requests, allocatable = pod_set.pod.requests, template.node.allocatable
     return sum(requests.get(name, 0) / allocatable[name] for name in ("cpu", "memory") if allocatable.get(name))
 
 

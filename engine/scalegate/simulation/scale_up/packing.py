@@ -102,7 +102,7 @@ class Packing:
 
 def _hardest_first(sets: Sequence[EqualPods]) -> list[EqualPods]:
     """By priority, then those that not every node takes, then the largest."""
-    largest = {name: max([1, *(each.pod.spec.requests.get(name, 0) for each in sets)]) for name in ("cpu", "memory")}
+    largest = {name: max([1, *(each.pod.requests.get(name, 0) for each in sets)]) for name in ("cpu", "memory")}
 
     def order(pod_set: EqualPods) -> tuple[int, bool, bool, float]:
         spec = pod_set.pod.spec

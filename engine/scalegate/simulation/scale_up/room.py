@@ -22,11 +22,9 @@ class Room:
 
     def __init__(self, sim: Simulation, sets: Sequence[EqualPods]) -> None:
         self._sim = sim
-        requested = {name for each in sets for name in each.pod.spec.requests} | {"pods"}
+        requested = {name for each in sets for name in each.pod.requests} | {"pods"}
         self.resources = sorted(name for name in requested if not sim.snapshot.devices.serves(name))
-        self.requests = {
-            each: np.array([each.pod.spec.requests.get(name, 0) for name in self.resources]) for each in sets
-        }
+        self.requests = {each: np.array([each.pod.requests.get(name, 0) for name in self.resources]) for each in sets}
         self.unchecked: dict[EqualPods, set[str]] = {each: set() for each in sets}
         self.free = self.in_snapshot(0)
 

@@ -32,7 +32,7 @@ class Setup:
         """The nodes that an atomic ProvisioningRequest has got, with its pods."""
         names = add_nodes(self.sim, [each.blueprint for each in templates])
         among = self.sim.snapshot.table.named(names)
-        for pod in sorted(pods, key=lambda pod: [-pod.spec.requests.get(name, 0) for name in ("cpu", "memory")]):
+        for pod in sorted(pods, key=lambda pod: [-pod.requests.get(name, 0) for name in ("cpu", "memory")]):
             self.sim.scheduler.place(pod, among)
         self._usable += names
 
@@ -54,7 +54,7 @@ class Setup:
         return {template: [each for each in sets if template in self._fits[each]] for template in templates}
 
     def _may_fit(self, pod_set: EqualPods, template: GroupTemplate) -> bool:
-        requests, serves = pod_set.pod.spec.requests, self.sim.snapshot.devices.serves
+        requests, serves = pod_set.pod.requests, self.sim.snapshot.devices.serves
         return all(template.free.get(name, 0) >= amount or serves(name) for name, amount in requests.items())
 
     def _probe(self, sets: Sequence[EqualPods], templates: Sequence[GroupTemplate]) -> None:

@@ -78,7 +78,7 @@ class Claims:
 
     def extended_by(self, pod: Pod) -> list[str]:
         """The extended resources of the pod that devices can serve."""
-        return sorted(name for name, n in pod.spec.requests.items() if n and name in self.served) if self.served else []
+        return sorted(name for name, n in pod.requests.items() if n and name in self.served) if self.served else []
 
     def extended_claims(self, pod: Pod) -> list[str]:
         """The subjects of the claim that the scheduler would make for those, and of the one that it has made."""
@@ -133,7 +133,7 @@ class Claims:
             allocated.append(ref.subject)
             pins += holding.pins
         if extended := tuple(self.extended_by(pod)):
-            shape = tuple(request_for(self.served[name], pod.spec.requests[name]) for name in extended)
+            shape = tuple(request_for(self.served[name], pod.requests[name]) for name in extended)
             numbered[self.extended_claims(pod)[0]] = self._numbered.setdefault(shape, (len(self._numbered), shape))
         return DeviceDemand(
             key=(tuple(number for number, _ in numbered.values()), tuple(pins), extended),

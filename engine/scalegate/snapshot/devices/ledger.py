@@ -115,14 +115,14 @@ class DeviceLedger:
         return resource in self._claims.served
 
     def is_needed_by(self, pod: Pod) -> bool:
-        return bool(pod.spec.resource_claims or self._claims.extended_by(pod))
+        return bool(pod.shared_spec.resource_claims or self._claims.extended_by(pod))
 
     def demand(self, pod: Pod) -> DeviceDemand:
         """What the pod needs, in the ledger's present state."""
         demand = self._claims.demand(pod) if self.is_needed_by(pod) else _NO_DEMAND
         unchecked = [
             f"{name} may be served by a DeviceClass, and only the nodes' allocatable {name} was counted"
-            for name in pod.spec.requests
+            for name in pod.requests
             if (name in self._claims.classes or name.startswith(CLASS_RESOURCE_PREFIX)) and not self.serves(name)
         ]
         if demand is not _NO_DEMAND:

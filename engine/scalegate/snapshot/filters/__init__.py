@@ -4,9 +4,10 @@ A filter is a function of a pod and a snapshot. It yields a `Check` for each con
 and a sentence for each constraint that it can't evaluate.
 """
 
+from functools import cache
+
 from scalegate.snapshot.filters import affinity, placement, resources, spread, volumes
 from scalegate.snapshot.filters.check import Check, Filter
-from scalegate_schemas.objects.pods import PodSpec
 
 # In the scheduler's order, since a node is counted under the first filter that refuses it.
 FIXED: tuple[Filter, ...] = (
@@ -26,6 +27,7 @@ CHANGING: tuple[Filter, ...] = (
     volumes.usable_claims,
     resources.host_ports,
     resources.room,
+    resources.unknown_room,
     volumes.exclusive_claims,
     volumes.attach_limits,
     volumes.binding,
@@ -33,12 +35,15 @@ CHANGING: tuple[Filter, ...] = (
     affinity.inter_pod,
 )
 
-_WITHOUT_VOLUMES = tuple(each for each in CHANGING if each.__module__ != volumes.__name__)
 
-
-def changing_for(spec: PodSpec) -> tuple[Filter, ...]:
+@cache
+def changing(with_volumes: bool, with_room: bool) -> tuple[Filter, ...]:
     """Most pods have no volume to check."""
-    return CHANGING if spec.volumes else _WITHOUT_VOLUMES
+    return tuple(
+        each
+        for each in CHANGING
+        if (with_volumes or each.__module__ != volumes.__name__) and (with_room or each is not resources.room)
+    )
 
 
-__all__ = ["CHANGING", "FIXED", "Check", "Filter", "changing_for"]
+__all__ = ["CHANGING", "FIXED", "Check", "Filter", "changing"]

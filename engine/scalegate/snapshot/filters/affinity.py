@@ -11,7 +11,7 @@ from scalegate_schemas.objects.selectors import selects
 
 
 def inter_pod(pod: Pod, snapshot: Snapshot) -> Checks:
-    pod_counts, table, affinity = snapshot.pod_counts, snapshot.table, pod.spec.affinity
+    pod_counts, table, affinity = snapshot.pod_counts, snapshot.table, pod.shared_spec.affinity
     queries = []
     if affinity.near:
         queries.append(_own_query(pod, affinity.near))

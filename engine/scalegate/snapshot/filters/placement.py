@@ -12,18 +12,18 @@ _NOT_SELECTED = "NodeAffinity", "outside its node selector or affinity"
 
 
 def scheduler(pod: Pod, snapshot: Snapshot) -> Checks:
-    if pod.spec.scheduler_name not in ("", "default-scheduler"):
-        yield f"the rules of its own scheduler, {pod.spec.scheduler_name}"
+    if pod.shared_spec.scheduler_name not in ("", "default-scheduler"):
+        yield f"the rules of its own scheduler, {pod.shared_spec.scheduler_name}"
 
 
 def pod_group(pod: Pod, snapshot: Snapshot) -> Checks:
-    if group := pod.spec.scheduling_group:
+    if group := pod.shared_spec.scheduling_group:
         yield GROUP_UNCHECKED.format(group.pod_group_name)
 
 
 def runtime_class(pod: Pod, snapshot: Snapshot) -> Checks:
     """The API server merges a RuntimeClass into a pod, so only a pod that it has never seen can lack it."""
-    spec = pod.spec
+    spec = pod.shared_spec
     if spec.runtime_class_name and (runtime := snapshot.cluster.get(RuntimeClass, spec.runtime_class_name)):
         selected = runtime.scheduling.node_selector.items() <= spec.node_selector.items()
         if not selected or (runtime.overhead and not spec.overhead):
@@ -31,13 +31,13 @@ def runtime_class(pod: Pod, snapshot: Snapshot) -> Checks:
 
 
 def gates(pod: Pod, snapshot: Snapshot) -> Checks:
-    if names := ", ".join(gate.name for gate in pod.spec.scheduling_gates):
+    if names := ", ".join(gate.name for gate in pod.shared_spec.scheduling_gates):
         yield Check(snapshot.table.nowhere, "SchedulingGated", f"closed by the scheduling gate {names}")
 
 
 def named_nodes(pod: Pod, snapshot: Snapshot) -> Checks:
     """When every term names its nodes, as a DaemonSet's does, the other nodes are not looked at for any other cause."""
-    terms = pod.spec.affinity.node.node_selector_terms if pod.spec.affinity.node else ()
+    terms = pod.shared_spec.affinity.node.node_selector_terms if pod.shared_spec.affinity.node else ()
     named = [[set(field.values) for field in term.match_fields if field.operator == "In"] for term in terms]
     if named and all(named):
         names = (name for sets in named for name in set.intersection(*sets))
@@ -45,25 +45,27 @@ def named_nodes(pod: Pod, snapshot: Snapshot) -> Checks:
 
 
 def cordons(pod: Pod, snapshot: Snapshot) -> Checks:
-    if not pod.spec.tolerates_cordon:
+    if not pod.shared_spec.tolerates_cordon:
         yield Check(~snapshot.table.cordoned, "NodeUnschedulable", "cordoned")
 
 
 def node_name(pod: Pod, snapshot: Snapshot) -> Checks:
-    if pod.spec.node_name:
-        yield Check(snapshot.table.named([pod.spec.node_name]), "NodeName", "not the node that nodeName asks for")
+    if pod.shared_spec.node_name:
+        yield Check(
+            snapshot.table.named([pod.shared_spec.node_name]), "NodeName", "not the node that nodeName asks for"
+        )
 
 
 def taints(pod: Pod, snapshot: Snapshot) -> Checks:
-    if any(toleration.operator in ("Gt", "Lt") for toleration in pod.spec.tolerations):
+    if any(toleration.operator in ("Gt", "Lt") for toleration in pod.shared_spec.tolerations):
         yield "that the feature gate TaintTolerationComparisonOperators is on, as Gt and Lt need it"
-    for key, tainted in snapshot.table.untolerated(pod.spec.tolerations).items():
+    for key, tainted in snapshot.table.untolerated(pod.shared_spec.tolerations).items():
         yield Check(~tainted, "UntoleratedTaint", f"with the untolerated taint {key}", key)
 
 
 def node_affinity(pod: Pod, snapshot: Snapshot) -> Checks:
-    if pod.spec.node_selector or pod.spec.affinity.node:
-        yield Check(selected_nodes(pod.spec, snapshot.table), *_NOT_SELECTED)
+    if pod.shared_spec.node_selector or pod.shared_spec.affinity.node:
+        yield Check(selected_nodes(pod.shared_spec, snapshot.table), *_NOT_SELECTED)
 
 
 def selected_nodes(spec: PodSpec, table: NodeTable) -> Mask:

@@ -27,7 +27,7 @@ class Domains(NamedTuple):
 
 
 def topology_spread(pod: Pod, snapshot: Snapshot) -> Checks:
-    for domains in spread_domains(pod, snapshot) if pod.spec.topology_spread_constraints else ():
+    for domains in spread_domains(pod, snapshot) if pod.shared_spec.topology_spread_constraints else ():
         key = domains.constraint.topology_key
         codes = snapshot.table.domains(key)[0]
         yield Check(codes != 0, "TopologySpread", f"without the spread label {key}", key)
@@ -35,7 +35,7 @@ def topology_spread(pod: Pod, snapshot: Snapshot) -> Checks:
 
 
 def spread_domains(pod: Pod, snapshot: Snapshot) -> Iterator[Domains]:
-    required = pod.spec.required_spreads
+    required = pod.shared_spec.required_spreads
     labelled = [snapshot.table.domains(constraint.topology_key)[0] != 0 for constraint in required]
     with_every_key = np.logical_and.reduce([snapshot.present, *labelled])
     for constraint in required:
@@ -44,13 +44,15 @@ def spread_domains(pod: Pod, snapshot: Snapshot) -> Iterator[Domains]:
 
 def _included(pod: Pod, constraint: Spread, snapshot: Snapshot) -> Mask:
     table = snapshot.table
-    included = selected_nodes(pod.spec, table) if constraint.node_affinity_policy == "Honor" else table.everywhere
+    included = (
+        selected_nodes(pod.shared_spec, table) if constraint.node_affinity_policy == "Honor" else table.everywhere
+    )
     if constraint.node_taints_policy == "Honor":
-        for tainted in table.untolerated(pod.spec.tolerations).values():
+        for tainted in table.untolerated(pod.shared_spec.tolerations).values():
             included = included & ~tainted
-        if not pod.spec.tolerates(TO_BE_DELETED):
+        if not pod.shared_spec.tolerates(TO_BE_DELETED):
             included = included & ~snapshot.draining
-        if not pod.spec.tolerates_cordon:
+        if not pod.shared_spec.tolerates_cordon:
             included = included & ~snapshot.cordoned
     return included
 

@@ -115,7 +115,7 @@ def _limits(driver: str, table: NodeTable, cluster: Cluster) -> Column:
 def binding(pod: Pod, snapshot: Snapshot) -> Checks:
     """Bound volumes' node affinity, then the claims that wait for a node, then bound volumes' zones."""
     cluster, table = snapshot.cluster, snapshot.table
-    yield from (f"the in-tree volume {each.name}" for each in pod.spec.volumes if each.source in IN_TREE_DISKS)
+    yield from (f"the in-tree volume {each.name}" for each in pod.shared_spec.volumes if each.source in IN_TREE_DISKS)
     waiting, zoned = [], []
     for mounted, claim in _claims(pod, cluster):
         if storage_class := _late_class(claim, cluster):

@@ -30,7 +30,7 @@ def utilization_of(candidate: Candidate) -> Utilization | None:
     node, run = candidate.node, candidate.run
     pools = run.snapshot.devices.usage(node.name)
     devices = [
-        PoolUsage(name=name, used=sum(pod.spec.requests.get(name, 0) for pod in candidate.pods), total=total)
+        PoolUsage(name=name, used=sum(pod.requests.get(name, 0) for pod in candidate.pods), total=total)
         for name in run.params["gpu-resources"]
         if (total := node.allocatable.get(name))
     ]
@@ -41,13 +41,13 @@ def utilization_of(candidate: Candidate) -> Utilization | None:
 
 def _by_requests(candidate: Candidate, resource: str) -> list[Share]:
     def requested(pods: Sequence[Pod]) -> int:
-        return sum(pod.spec.requests.get(resource, 0) for pod in pods)
+        return sum(pod.requests.get(resource, 0) for pod in pods)
 
     counted, ignored = counted_and_ignored(candidate.run, candidate.pods)
     available = max(candidate.node.allocatable.get(resource, 0) - requested(ignored), 1)
     by_owner: dict[tuple[str, str], list[Pod]] = defaultdict(list)
     for pod in counted:
-        if pod.spec.requests.get(resource):
+        if pod.requests.get(resource):
             by_owner[_owner_and_note(candidate.run, pod)].append(pod)
     shares = [
         Share(holder=holder, share=requested(pods) / available, pods=[p.subject for p in pods], note=note)

@@ -39,7 +39,7 @@ def place_once_others_end(run: Run, pods: Sequence[Pod], own: Collection[str]) -
 
 def _large_enough(run: Run, pod: Pod) -> list[str]:
     snapshot, nodes = run.snapshot, run.ready_nodes() & run.scheduler.allowed_nodes(pod)
-    for name, amount in pod.spec.requests.items():
+    for name, amount in pod.requests.items():
         if not snapshot.devices.serves(name):
             nodes = nodes & (snapshot.table.allocatable(name) >= amount)
     return snapshot.table.names_in(nodes)

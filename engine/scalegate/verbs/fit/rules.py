@@ -47,7 +47,7 @@ def apply_rules(run: Run, applied: Applied, job: Job) -> Iterator[Notice]:
 def _judge_pod(run: Run, pod: Pod, subject: str, json: bytes | None) -> Judgement[Any]:
     def on(nodes: Mask) -> FitFacts:
         found = run.scheduler.feasibility(pod, nodes)
-        return FitFacts(count=len(found.nodes), nodes=tuple(found.nodes), why_not=found.why_not())
+        return FitFacts(count=len(names := found.nodes), nodes=tuple(names), why_not=found.why_not())
 
     def on_ready_nodes(_: Pod) -> FitFacts:
         found = on(run.ready_nodes())

@@ -126,7 +126,7 @@ class WhatIf:
 
 
 def _needs(pod: Pod) -> object:
-    return pod.spec.requests, pod.spec.node_selector, pod.spec.affinity, pod.spec.host_ports
+    return pod.requests, pod.spec.node_selector, pod.spec.affinity, pod.spec.host_ports
 
 
 def _patches_in(manifests: Manifests) -> Iterator[Patch]:
