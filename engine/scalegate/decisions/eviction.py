@@ -49,8 +49,8 @@ def judge_eviction(run: Run) -> None:
     judges = {each: PodJudge(run, each) for each in (EVICTION, KARPENTER_EVICTION)}
     judge_on = cache(lambda node: judges[eviction_rules(run, node)])
     for pod in tracked(run.cluster.all(Pod), "Judging evictions"):
-        if pod.node:
-            run.record(judge_on(pod.node)(pod))
+        if node := pod.node:
+            run.record(judge_on(node)(pod))
 
 
 class PodJudge:

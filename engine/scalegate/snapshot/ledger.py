@@ -64,6 +64,8 @@ class Snapshot:
         self._journal = Journal()
         self.devices = DeviceLedger(cluster, self._journal)
         self._free: dict[str, Column] = {}
+        self._free_cells: dict[str, memoryview] = {}
+        """Views of the same columns, in which one cell changes faster."""
         self._footprints: dict[int, Footprint] = {}
         self._rows: dict[int, int] = {}
         self._pods: dict[int, dict[int, Pod]] = defaultdict(dict)
@@ -196,8 +198,9 @@ class Snapshot:
     def _move(self, footprint: Footprint, row: int, change: int) -> None:
         self._count(footprint, row, change)
         for resource, amount in footprint.requests.items():
-            free = self._free[resource] if resource in self._free else self.free(resource)
-            free[row] = free.item(row) - change * amount
+            if (cells := self._free_cells.get(resource)) is None:
+                cells = self._free_cells[resource] = self.free(resource).data
+            cells[row] -= change * amount
 
     def _count(self, footprint: Footprint, row: int, change: int) -> None:
         pod, _, entry, tallies, attached = footprint
@@ -228,6 +231,6 @@ class Snapshot:
         for resource, free in self._free.items():
             self._free[resource] = table.allocatable(resource).copy()
             self._free[resource][:shared] -= (self.table.allocatable(resource) - free)[:shared]
-        self.table = table
+        self.table, self._free_cells = table, {}
         self.draining, self.leaving = self.widened(self.draining), self.widened(self.leaving)
         self.cordoned, self.present = self.widened(self.cordoned), self.widened(self.present, fill=True)

@@ -19,6 +19,8 @@ _TAIL = re.compile(
 _INDENT = b"\n" + b" " * 8
 _NEXT_ITEM = b"," + _INDENT + b"{"
 _LARGEST_ITEM = 2**22
+_ITEMS_AT_ONCE = 32
+"""So that the code of each step stays in the processor's cache."""
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 
 
@@ -32,18 +34,21 @@ def streamed_entries(
         return
     yield Listing("", "", file)
     text, line = text[head.end() + len(_INDENT) :], 4
+    items: list[RawObject] = []
     for block in tracked(blocks, f"Reading {file}"):
-        # Each step is done for a whole block, which keeps its code in the processor's cache.
-        text, start, items = text + block, 0, []
+        text, start = text + block, 0
         for end, lines in list(_item_ends(text)):
             # Indentation finds an item, and parsing proves it.
             if not (pod := parse_pod(json := text[start:end])) and not _is_valid(json):
                 break
             items.append(RawObject(json, Place(file, line), "", "", pod))
             start, line = end + len(_NEXT_ITEM) - 1, line + lines
-        yield from items
+        if len(items) >= _ITEMS_AT_ONCE:
+            yield from items
+            items.clear()
         if len(text := text[start:]) > _LARGEST_ITEM:
             break
+    yield from items
     text = files.joined(chain([text], blocks))
     if (tail := _TAIL.search(text, len(text) - 100)) and _is_valid(last := text[: tail.start()]):
         yield RawObject(last, Place(file, line))
