@@ -52,6 +52,8 @@ def _near(pod: Pod, terms: tuple[AffinityTerm, ...], query: PodQuery, snapshot: 
 
 def _sharing_a_domain(tally: Tally, topology_key: str, table: NodeTable) -> Mask:
     codes, values = table.domains(topology_key)
+    if len(values) > len(codes):  # Each node is a domain of its own.
+        return table.mask(tally)
     occupied = np.zeros(len(values), dtype=np.bool_)
     occupied[codes[np.fromiter(tally, dtype=np.int64, count=len(tally))]] = True
     occupied[0] = False

@@ -60,11 +60,10 @@ def _included(pod: Pod, constraint: Spread, snapshot: Snapshot) -> Mask:
 def _counted(pod: Pod, constraint: Spread, counted: Mask, snapshot: Snapshot) -> Domains:
     query = spread_query(pod, constraint)
     codes, values = snapshot.table.domains(constraint.topology_key)
-    on_node = np.zeros(len(codes))
-    if query.requirements:  # The scheduler counts no pod for an empty selector.
-        tally = snapshot.pod_counts.tally(query)
-        on_node[np.fromiter(tally, np.int64, len(tally))] = np.fromiter(tally.values(), np.int64, len(tally))
-    in_domain = np.bincount(codes[counted], weights=on_node[counted], minlength=len(values))
+    # The scheduler counts no pod for an empty selector.
+    tally = snapshot.pod_counts.tally(query) if query.requirements else {}
+    rows, pods = np.fromiter(tally, np.int64, len(tally)), np.fromiter(tally.values(), np.int64, len(tally))
+    in_domain = np.bincount(codes[rows], weights=pods * counted[rows], minlength=len(values))
     return Domains(constraint, counted, in_domain, snapshot.pod_counts.includes(query, pod))
 
 
@@ -72,5 +71,5 @@ def _within_skew(domains: Domains, codes: Column) -> Mask:
     constraint, counted, pods, counts_itself = domains
     existing = np.bincount(codes[counted], minlength=len(pods)) > 0
     fewest = pods[existing].min() if existing.sum() >= max(constraint.min_domains, 1) else 0
-    passing: Mask = pods[codes] + counts_itself - fewest <= constraint.max_skew
+    passing: Mask = (pods + counts_itself - fewest <= constraint.max_skew).take(codes)
     return passing
