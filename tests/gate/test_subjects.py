@@ -174,3 +174,12 @@ def test_a_rollouts_pods_have_the_metadata_of_its_stable_version(mode, key):
     pinned = decided(checked([rollout(annotations=PINNED)]))["web"]
     assert pinned.reason == "NotSafeToEvictAnnotation"
     assert list(pinned.details["patches"][0]["patch"]["spec"]["strategy"][mode][key]["annotations"]) == list(PINNED)
+
+
+def test_a_rollout_that_borrows_a_pod_template_is_patched_where_its_stable_metadata_overrides_that():
+    lender = obj("v1", "PodTemplate", "web", template=web(annotations=SAFE)["spec"]["template"])
+    borrowed = {"apiVersion": "v1", "kind": "PodTemplate", "name": "web"}
+    spec = {"workloadRef": borrowed, "strategy": {"canary": {"stableMetadata": {"annotations": PINNED}}}}
+    pinned = decided(checked([obj("argoproj.io/v1alpha1", "Rollout", "canary", spec=spec), lender]))["canary"]
+    (patch,) = pinned.details["patches"]
+    assert list(patch["patch"]["spec"]["strategy"]["canary"]["stableMetadata"]["annotations"]) == list(PINNED)

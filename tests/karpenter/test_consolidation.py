@@ -157,6 +157,12 @@ def test_a_pod_with_claims_fails_the_simulation_by_default():
     assert judged(objects, params={"ignore-dra-requests": False}).verdict == "remove"
 
 
+def test_the_outcome_for_a_pod_with_no_place_promises_no_saving():
+    objects = cluster(*map(o.node, "ab"), o.pod("web", "a", nodeSelector={"role": "none"}))
+    facts = scalegate.explain("node/a", objects, now=NOW).traces[0].facts
+    assert facts["replacement.outcome"] == f"No node can take {facts['move.unplaced']}."
+
+
 def test_since_1_14_a_node_within_consolidate_after_takes_no_pods():
     busy, pool = o.node("b"), o.node_pool(disruption={"consolidateAfter": "1h"})
     objects = cluster(o.node("a", "c.2"), busy, o.node_claim(busy, quiet_minutes=2), o.pod("web", "a"), pool=pool)

@@ -89,6 +89,8 @@ def launch_facts(launches: Sequence[Launch], refused: tuple[Pod, Refusal] | None
 
 
 def _outcome(trial: Trial, launches: Sequence[Launch], price: float | None) -> str:
+    if unplaced := move_facts(trial).unplaced:
+        return f"No node can take {unplaced}."
     cost = cost_of(launches)
     saving = None if price is None or cost is None else round(price - cost, 6)
     saves = f", which saves {saving:g} an hour." if saving and saving > 0 else "."

@@ -105,14 +105,12 @@ def _one_more_replica(workloads: Workloads, pods: PodSet) -> list[ManifestPatch]
 def _for_pods(pods: PodSet, body: dict[str, Any]) -> ManifestPatch | None:
     """An operator's kind may have a place for its pods' metadata, and no template."""
     source, item = pods.template_from, pods.workload
+    metadata = body["metadata"] if body.keys() == {"metadata"} else None
+    if metadata and isinstance(item, Workload) and (overriding := item.overriding_path(metadata)):
+        return ManifestPatch(item.subject, overriding, metadata)
     if not isinstance(source, Workload):
         return ManifestPatch(source.subject, () if isinstance(source, Pod) else ("template",), body) if source else None
-    if body.keys() == {"metadata"}:
-        path, body = metadata_path(source), body["metadata"]
-        if isinstance(item, Workload) and (overriding := item.overriding_path(body)):
-            source, path = item, overriding
-    else:
-        path = template_path(source)
+    path, body = (template_path(source), body) if metadata is None else (metadata_path(source), metadata)
     return None if path is None else ManifestPatch(source.subject, path, body)
 
 
