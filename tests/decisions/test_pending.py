@@ -81,3 +81,8 @@ def test_the_lists_of_nodes_can_be_left_out():
         return found["nodeCount"], found.get("nodes")
 
     assert (details(), details(node_lists=False)) == ((2, ["a", "b"]), (2, None))
+
+
+def test_pods_that_fit_as_many_nodes_each_get_their_own_list():
+    objects = [node("a"), node("b"), *(pod(name, nodeSelector={builders.HOST: name}) for name in "ab")]
+    assert [each.details["nodes"] for each in decisions("pending", objects).values()] == [["a"], ["b"]]

@@ -82,3 +82,10 @@ def test_a_label_or_annotation_tells_replicas_apart_only_if_a_rule_reads_it():
         3,
         3,
     ]
+
+
+def test_a_replica_that_has_finished_is_not_judged_as_those_that_run():
+    pods = [pod(name, "a", annotations={CA + "safe-to-evict": "on-completion"}) for name in "pq"]
+    pods[1]["status"]["phase"] = "Succeeded"
+    running, finished = judged(pods, [], cached=True).evictions.values()
+    assert running.rule != finished.rule

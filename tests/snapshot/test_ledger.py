@@ -200,3 +200,12 @@ def test_the_first_node_with_room_is_found_however_far_down_the_table_it_is(room
     among = snapshot.table.mask(range(3, 600))
     found = Scheduler(snapshot).first_fit(typed("p", cpu="2"), among)
     assert (found and found.node) == (f"n{roomy:03}" if roomy else None)
+
+
+def test_a_pod_that_comes_after_a_spread_was_first_counted_counts_too():
+    snapshot, web = snapshot_of(node("a"), node("b")), {"app": "web"}
+    over_hosts = {"topologyKey": HOST, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    spreading = typed("p", labels=web, topologySpreadConstraints=[over_hosts | {"labelSelector": {"matchLabels": web}}])
+    assert feasible(snapshot, spreading) == ["a", "b"]
+    snapshot.add(typed("other", labels=web), "a")
+    assert feasible(snapshot, spreading) == ["b"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import HOST, ZONE, obj, pod
+from tests.builders import HOST, ZONE, node, obj, pod
 from tests.snapshot.filters.asking import ALL, REQUIRED, causes, feasibility, fits, requirement
 
 DB = {"app": "db"}
@@ -73,3 +73,8 @@ def test_label_keys_take_their_values_from_the_pod(keys, nodes):
 def test_a_namespace_selector_without_namespaces_is_named():
     selecting = pod("p", affinity=apart(term(namespaceSelector={"matchLabels": {"team": "data"}})))
     assert "Namespaces" in feasibility(selecting).unchecked[0]
+
+
+def test_two_nodes_share_a_domain_even_if_every_other_has_one_of_its_own():
+    racked = [node(name, labels={"rack": rack}) for name, rack in zip(ALL, "xxyz", strict=True)]
+    assert fits(*racked, pod("db", "a1", labels=DB), pod("p", affinity=apart(term(key="rack")))) == ["b1", "bare"]

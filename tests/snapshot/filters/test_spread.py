@@ -56,3 +56,8 @@ def test_a_node_that_lacks_one_key_is_a_domain_of_no_constraint():
     others = IN_A, IN_B, pod("third", "a2", labels=WEB)
     assert fits(*others, spreading(over(HOST))) == ["bare"]
     assert fits(*others, spreading(over(HOST), over(maxSkew=5))) == ZONED
+
+
+def test_pods_on_a_node_that_the_pod_does_not_select_count_nothing():
+    chosen = [node(name, labels={ZONE: name[0], "chosen": "yes"}) for name in ("a2", "b1")]
+    assert fits(*chosen, IN_A, spreading(over(), nodeSelector={"chosen": "yes"})) == ["a2", "b1"]
