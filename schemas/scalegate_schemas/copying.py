@@ -44,7 +44,9 @@ def compact(model: M) -> M:
 def _plain_class(model: type[BaseModel]) -> type:
     """Its first instance makes room for the cached values too."""
     plain = type(model.__name__, (), {})
-    cached = (name for name, member in vars(model).items() if isinstance(member, cached_property))
+    cached = (
+        name for base in model.__mro__ for name, member in vars(base).items() if isinstance(member, cached_property)
+    )
     first = plain()
     for name in (*model.model_fields, *cached):
         setattr(first, name, None)

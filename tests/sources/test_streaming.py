@@ -12,7 +12,7 @@ from scalegate.sources.raw import RawObject
 from scalegate.sources.reader import dump_entries
 from tests.builders import node, pod
 
-ITEMS = [node("n"), *(pod(f"p{n}", "n", annotations={"note": "é\n        },"}) for n in range(12))]
+ITEMS = [node("n"), *(pod(f"p{n}", "n", annotations={"note": "é\n        },"}) for n in range(48))]
 DUMP = (
     json.dumps({"apiVersion": "v1", "items": ITEMS, "kind": "List", "metadata": {"resourceVersion": ""}}, indent=4)
     + "\n"
@@ -22,7 +22,7 @@ TEXTS = {
     "two lists": DUMP + DUMP,
     "two lists as YAML documents": f"{DUMP}---\n{DUMP}",
     "cut short": DUMP[:-900],
-    "a broken last item": DUMP.replace('"p11"', "p11"),
+    "a broken last item": DUMP.replace('"p47"', "p47"),
     "a broken item": DUMP.replace('"p9"', "p9"),
     "an item that is indented by hand": DUMP.replace("\n            },", "\n        },", 7),
     "two items on one line": DUMP.replace("\n        },\n        {", "\n        }, {", 3),

@@ -29,6 +29,6 @@ def disruption_facts(sim: Simulation, pod: Pod) -> DisruptionFacts:
         protected_for=protected_for(pod),
         running_for=running_for(pod, sim.now),
         karpenter_minor=minor_version(sim.params),
-        tolerated=pod.spec.tolerates(DISRUPTED),
+        tolerated=pod.shared_spec.tolerates(DISRUPTED),
         always_allowed=policies == {"AlwaysAllow"},
     )

@@ -83,7 +83,7 @@ class FleetObserver:
     def _lingering(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for pod in self._cluster.all(Pod):
-            if not pod.finished and not pod.mirror and not pod.spec.tolerates(DISRUPTED):
+            if not pod.finished and not pod.mirror and not pod.shared_spec.tolerates(DISRUPTED):
                 found[pod.node].append(pod.subject)
         for attachment in self._cluster.all(VolumeAttachment):
             found[attachment.spec.node_name].append(attachment.subject)

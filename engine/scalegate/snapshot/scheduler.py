@@ -15,13 +15,13 @@ from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
 from scalegate.snapshot.refusals import Refusal
 from scalegate.wording import nodes_refused
-from scalegate_schemas.objects.pods import Pod, PodSpec
+from scalegate_schemas.objects.pods import Pod, SharedSpec
 
 _MOST_SHARED_SPECS = 20_000
-_all_but_containers = attrgetter(*(name for name in PodSpec.model_fields if name != "containers"))
+_all_but_containers = attrgetter(*(name for name in SharedSpec.model_fields if name != "containers"))
 
 
-def _ids_of_parts(spec: PodSpec) -> tuple[int, ...]:
+def _ids_of_parts(spec: SharedSpec) -> tuple[int, ...]:
     return tuple(map(id, _all_but_containers(spec)))
 
 
@@ -55,7 +55,7 @@ class Placement(NamedTuple):
 
 
 class _Fixed(NamedTuple):
-    spec: PodSpec  # kept so that those ids are not used again
+    spec: SharedSpec  # kept so that those ids are not used again
     table: NodeTable
     passing: Mask
     unchecked: tuple[str, ...]

@@ -157,8 +157,8 @@ class ExtendedClaim(Model):
     resource_claim_name: str = ""
 
 
-class PodSpec(Model):
-    """Pods with equal specs share one instance, so what is derived from a spec is worked out once."""
+class SharedSpec(Model):
+    """What can be asked of a spec whose containers may lack their resources."""
 
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()
@@ -181,6 +181,31 @@ class PodSpec(Model):
     active_deadline_seconds: int | None = None
     scheduling_group: SchedulingGroup | None = None
     termination_grace_period_seconds: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 30
+
+    @cached_property
+    def host_ports(self) -> tuple[HostPort, ...]:
+        sidecars = [container for container in self.init_containers if container.restart_policy == "Always"]
+        return tuple(
+            HostPort(port.protocol or "TCP", number, port.host_ip or _EVERY_ADDRESS)
+            for container in (*sidecars, *self.containers)
+            for port in container.ports
+            if (number := port.host_port or (port.container_port if self.host_network else 0)) > 0
+        )
+
+    @property
+    def required_spreads(self) -> list[Spread]:
+        return [each for each in self.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule"]
+
+    @cached_property
+    def tolerates_cordon(self) -> bool:
+        return self.tolerates(CORDON)
+
+    def tolerates(self, taint: Taint) -> bool:
+        return any(toleration.tolerates(taint) for toleration in self.tolerations)
+
+
+class PodSpec(SharedSpec):
+    """Pods with equal specs share one instance, so what is derived from a spec is worked out once."""
 
     @cached_property
     def requests(self) -> Amounts:
@@ -212,27 +237,6 @@ class PodSpec(Model):
             # A pod-level limit gives way to the containers' own requests, except for huge pages.
             if huge_pages or (name in ("cpu", "memory") and (name in resources.requests or name not in stated)):
                 total[name] = wanted
-
-    @cached_property
-    def host_ports(self) -> tuple[HostPort, ...]:
-        sidecars = [container for container in self.init_containers if container.restart_policy == "Always"]
-        return tuple(
-            HostPort(port.protocol or "TCP", number, port.host_ip or _EVERY_ADDRESS)
-            for container in (*sidecars, *self.containers)
-            for port in container.ports
-            if (number := port.host_port or (port.container_port if self.host_network else 0)) > 0
-        )
-
-    @property
-    def required_spreads(self) -> list[Spread]:
-        return [each for each in self.topology_spread_constraints if each.when_unsatisfiable == "DoNotSchedule"]
-
-    @cached_property
-    def tolerates_cordon(self) -> bool:
-        return self.tolerates(CORDON)
-
-    def tolerates(self, taint: Taint) -> bool:
-        return any(toleration.tolerates(taint) for toleration in self.tolerations)
 
 
 class PodStatus(Model):
@@ -304,8 +308,7 @@ class Pod(Object):
         return None
 
     @cached_property
-    def shared_spec(self) -> PodSpec:
-        """Its spec, except that the containers' resources may be left out."""
+    def shared_spec(self) -> SharedSpec:
         return self.spec
 
     @property

@@ -65,7 +65,7 @@ def requirements_of(term: NodeSelectorTerm) -> Requirements:
 
 def node_alternatives(pod: Pod) -> list[Requirements]:
     """Its node selector, joined with each term of its required node affinity."""
-    selector, affinity = normalized(equal_to(pod.spec.node_selector)), pod.spec.affinity.node
+    selector, affinity = normalized(equal_to(pod.shared_spec.node_selector)), pod.shared_spec.affinity.node
     return [selector + requirements_of(term) for term in (affinity.node_selector_terms if affinity else ())] or [
         selector
     ]
@@ -73,8 +73,8 @@ def node_alternatives(pod: Pod) -> list[Requirements]:
 
 def attempts(pod: Pod, respect_preferences: bool, pools_have_soft_taints: bool) -> Iterator[Attempt]:
     """In Karpenter's order. Of the node affinity's terms, and of its preferences, only the first is in force."""
-    affinity, nodes, tolerations = pod.spec.affinity, node_alternatives(pod), pod.spec.tolerations
-    spreads = pod.spec.required_spreads
+    affinity, nodes, tolerations = pod.shared_spec.affinity, node_alternatives(pod), pod.shared_spec.tolerations
+    spreads = pod.shared_spec.required_spreads
     firm = [_term("affinity", pod, term) for term in affinity.near or ()]
     firm += (_term("anti-affinity", pod, term) for term in affinity.apart or ())
     soft: list[Term] = []
@@ -85,7 +85,7 @@ def attempts(pod: Pod, respect_preferences: bool, pools_have_soft_taints: bool) 
         soft += (_term("anti-affinity", pod, term) for term in _by_weight(affinity.prefers_apart))
         heaviest_first = sorted(affinity.prefers_node or (), key=lambda each: -each.weight)
         soft_nodes += (requirements_of(each.preference) for each in heaviest_first)
-        soft_spreads += (each for each in pod.spec.topology_spread_constraints if each not in spreads)
+        soft_spreads += (each for each in pod.shared_spec.topology_spread_constraints if each not in spreads)
     while True:
         terms = (*firm, *soft, *(_spread(pod, each, nodes, tolerations) for each in (*spreads, *soft_spreads)))
         preferences = (

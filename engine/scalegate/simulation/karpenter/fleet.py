@@ -133,7 +133,7 @@ class Fleet:
         return max(1 - claim.metadata.age(self.now) / lifetime, 0)
 
     def attempts(self, pod: Pod) -> list[Attempt]:
-        key = id(pod.spec), id(pod.metadata.labels), pod.metadata.namespace
+        key = id(pod.shared_spec), id(pod.metadata.labels), pod.metadata.namespace
         if key not in self._attempts:
             respect = self.params["preference-policy"] != "Ignore"
             self._attempts[key] = pod, list(attempts(pod, respect, self._soft_taints))  # the pod keeps the ids in use

@@ -44,7 +44,7 @@ def stays_to_the_end(pod: Pod, sim: Simulation) -> bool:
     running = 0 if pod.status.phase == "Pending" else running_for(pod, sim.now) or pod.metadata.age(sim.now)
     if pod.metadata.annotations.get(DO_NOT_DISRUPT) == "true" or (length and running < length):
         return True
-    budgets = [] if pod.spec.tolerates(DISRUPTED) else [each.spec for each in sim.cluster.budgets_of(pod)]
+    budgets = [] if pod.shared_spec.tolerates(DISRUPTED) else [each.spec for each in sim.cluster.budgets_of(pod)]
     return len(budgets) > 1 or any(
         (each.max_unavailable in (0, "0%") or each.min_available == "100%")
         and (pod.status.ready or each.unhealthy_pod_eviction_policy != "AlwaysAllow")

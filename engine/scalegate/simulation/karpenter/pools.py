@@ -94,7 +94,7 @@ class PlannedNode:
         """For its taints, host ports or labels."""
         if taint := self.template.untolerated(attempt.tolerations):
             return Refusal("Taint", f"the pod doesn't tolerate its taint {taint.key}")
-        for port in pod.spec.host_ports:
+        for port in pod.shared_spec.host_ports:
             if any(map(port.clashes_with, self.ports)):
                 return Refusal("HostPort", f"a DaemonSet takes the host port {port.number} on its nodes")
         return self.template.conflict(self.values, attempt.values)

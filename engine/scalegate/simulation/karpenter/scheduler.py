@@ -74,13 +74,13 @@ class KarpenterScheduler:
         return self._solution
 
     def _place(self, pod: Pod, among: Mask) -> dict[str, Refusal] | None:
-        spec, refusals = pod.spec, dict[str, Refusal]()
+        spec, refusals = pod.shared_spec, dict[str, Refusal]()
         if spec.resource_claims:
             if self._fleet.fails_claims:
                 return {template.name: _CLAIMS for template in self._templates}
             self._solution.unchecked.add("the devices of pods with resource claims")
         places = volume_alternatives(pod, self._snapshot.cluster) if spec.volumes else _ANYWHERE
-        for resource, amount in spec.requests.items():
+        for resource, amount in pod.requests.items():
             among = among & (self._nodes.free(resource) >= amount)
         if spec.volumes or spec.host_ports:
             among = self._with_ports_and_volumes(pod, places, among)
@@ -169,7 +169,7 @@ class KarpenterScheduler:
                 return Refusal("MinValues", text)
             node.min_values = {**node.min_values, **lacking}
         node.values, node.types, node.requests = values, types, node.requests_with(pod)
-        node.ports += pod.spec.host_ports
+        node.ports += pod.shared_spec.host_ports
         node.pods.append((pod, attempt))
         self._topology.record(pod, node)
         return None

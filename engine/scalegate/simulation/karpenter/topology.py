@@ -85,7 +85,7 @@ class Topology:
     def record(self, pod: Pod, node: PlannedNode) -> None:
         """A pod that goes to an existing node is counted by the snapshot."""
         self._planned.append((pod, node, node.values))
-        for term in pod.spec.affinity.apart or ():
+        for term in pod.shared_spec.affinity.apart or ():
             key = term.topology_key
             self._avoiders[affinity_query(pod, [term]), key].update(_possible(node, node.values, key))
 

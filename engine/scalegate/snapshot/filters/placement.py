@@ -4,7 +4,7 @@ from scalegate.snapshot.filters.check import Check, Checks
 from scalegate.snapshot.ledger import Snapshot
 from scalegate.snapshot.nodes import Mask, NodeTable
 from scalegate_schemas.objects.classes import RuntimeClass
-from scalegate_schemas.objects.pods import Pod, PodSpec
+from scalegate_schemas.objects.pods import Pod, SharedSpec
 from scalegate_schemas.objects.selectors import equal_to
 
 GROUP_UNCHECKED = "the other pods of its PodGroup {}, and what the group constrains"
@@ -68,6 +68,6 @@ def node_affinity(pod: Pod, snapshot: Snapshot) -> Checks:
         yield Check(selected_nodes(pod.shared_spec, snapshot.table), *_NOT_SELECTED)
 
 
-def selected_nodes(spec: PodSpec, table: NodeTable) -> Mask:
+def selected_nodes(spec: SharedSpec, table: NodeTable) -> Mask:
     selected = table.labelled(equal_to(spec.node_selector))
     return selected & table.selected(spec.affinity.node) if spec.affinity.node else selected
