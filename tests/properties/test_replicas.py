@@ -12,7 +12,8 @@ from scalegate.sources.reader import read_cluster
 from scalegate.strategies import clusters, overlays
 from scalegate_schemas.objects.pods import MIRROR
 from tests.authoring.documents import add, overlay
-from tests.builders import CA, NOW, ago, budget, pod
+from tests.builders import CA, NOW, ago, budget, pod, workload
+from tests.karpenter import objects as o
 
 AGES = [ago(seconds=10), ago(minutes=10), ago(hours=3), ago(hours=4)]
 OWN = [
@@ -46,7 +47,10 @@ def judged(objects, policies, cached):
     return run
 
 
-@given(clusters(max_pods=3, max_requests=0).map(with_replicas), st.lists(overlays("eviction"), max_size=1))
+@given(
+    clusters(include="karpenter", max_pods=3, max_requests=0).map(with_replicas),
+    st.lists(overlays("eviction") | overlays("karpenter/eviction"), max_size=1),
+)
 def test_results_with_the_replica_cache_equal_those_without(cluster, policies):
     cached, plain = (judged(cluster, policies, cached) for cached in (True, False))
     assert report_of(cached) == report_of(plain)
@@ -89,3 +93,26 @@ def test_a_replica_that_has_finished_is_not_judged_as_those_that_run():
     pods[1]["status"]["phase"] = "Succeeded"
     running, finished = judged(pods, [], cached=True).evictions.values()
     assert running.rule != finished.rule
+
+
+def test_replicas_on_karpenters_nodes_are_judged_once_unless_their_protection_is_timed():
+    def verdicts(annotations):
+        pods = [o.pod(f"p{hours}", "a", app="web", annotations=annotations) for hours in (3, 5)]
+        for each, hours in zip(pods, (3, 5), strict=True):
+            each["metadata"]["creationTimestamp"] = each["status"]["startTime"] = ago(hours=hours)
+        found = judged([o.node_pool(), o.node("a"), *pods], [], cached=True).evictions.values()
+        return [each.verdict for each in found], len({id(each.notes) for each in found})
+
+    assert verdicts({o.SHIELD: "true"}) == (["block", "block"], 1)
+    assert verdicts({o.SHIELD: "4h"}) == (["block", "evict"], 2)
+
+
+def test_a_replicas_own_fact_may_be_compared_with_a_shared_one():
+    def rules(shared):
+        policy = overlay(add({"pod.name": {"fact": shared}}, "block", before="otherwise"))
+        pods = [pod(name, "a") for name in ("one", "app", "two")]
+        found = judged([*pods, workload("ReplicaSet", "app")], [policy], cached=True).evictions.values()
+        return [each.verdict for each in found], len({id(each.notes) for each in found})
+
+    assert rules("controller.name") == (["block", "evict", "evict"], 2)
+    assert rules("namespace.labels.team")[0] == ["undecided"] * 3

@@ -58,7 +58,8 @@ class PodJudge:
 
     def __init__(self, run: Run, vocabulary: Vocabulary[EvictionOutputs]) -> None:
         self._run, self._vocabulary, self._derivers = run, vocabulary, eviction_derivers(run)
-        self._replicas = None if run.watcher else ReplicaKeys(run, run.library.policies[vocabulary.name])
+        policy = run.library.policies[vocabulary.name]
+        self._replicas = None if run.watcher else ReplicaKeys(run, policy, self._derivers)
         self._judged: dict[Hashable, Eviction] = {}
 
     def __call__(self, pod: Pod) -> Eviction:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 from operator import itemgetter
 
-from scalegate.decisions.run import Run
+from scalegate.decisions.run import UNKNOWABLE, Derivers, Run
 from scalegate.facts.annotations import bears_on_facts
+from scalegate.rules.catalog import LazyFacts
 from scalegate.rules.policy import Policy
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget
@@ -14,10 +15,10 @@ from scalegate_schemas.objects.workloads import Budget
 class ReplicaKeys:
     """Replicas share their equal parts, so most keys are found by the ids of those."""
 
-    def __init__(self, run: Run, policy: Policy) -> None:
-        self._run, tests = run, policy.per_pod_tests
+    def __init__(self, run: Run, policy: Policy, derivers: Derivers) -> None:
+        self._run, self._derivers, tests = run, derivers, policy.per_pod_tests
         self._tests = None if tests is None else [test.as_function() for test in tests]
-        self._facts: dict[str, object] = {"params": run.params, "now": run.now}
+        self._shared_facts: dict[Hashable, LazyFacts] = {}
         selectors = filter(None, (budget.selector for budget in run.cluster.all(Budget)))
         selected_by = {key for selector in selectors for key, _, _ in selector.requirements}
         self._labels = _seen(policy.keys_read("pod.labels") | selected_by)
@@ -28,17 +29,22 @@ class ReplicaKeys:
 
     def of(self, pod: Pod) -> Hashable:
         """Equal for pods that get the same decision. None for one that must be judged itself."""
-        metadata, facts = pod.metadata, self._facts
+        metadata = pod.metadata
         if self._tests is None or metadata.deletion_timestamp:
             return None
         ids = id(metadata.owner_references), id(pod.status), id(pod.shared_spec)
         number, _ = self._by_ids.get(ids) or self._by_ids.setdefault(ids, (self._number(pod), pod))
         if number is None:
             return None
-        key = [number, metadata.namespace, self._labels(metadata.labels), self._annotations(metadata.annotations)]
-        facts["pod"] = self._run.pods.per_pod(pod)
-        for test in self._tests:
-            key.append(test(facts))
+        shared = number, metadata.namespace, self._labels(metadata.labels), self._annotations(metadata.annotations)
+        if (facts := self._shared_facts.get(shared)) is None:
+            facts = self._shared_facts[shared] = self._run.facts_of(pod, self._derivers)
+        facts["pod"], key = self._run.pods.per_pod(pod), [id(facts)]
+        try:
+            for test in self._tests:
+                key.append(test(facts))
+        except UNKNOWABLE:
+            return None
         return tuple(key)
 
     def _number(self, pod: Pod) -> int | None:

@@ -107,7 +107,8 @@ class Policy:
     def per_pod_tests(self) -> list[Comparison] | None:
         """Replicas get the same decision if they agree on these tests.
 
-        None if a per-pod fact can reach a decision in another way: in a message, against a shared fact, or through CEL.
+        None if a per-pod fact can reach a decision in another way: in a message, through CEL, or against a shared fact
+        of its own group.
         """
         tests = []
         for rule in self.rules_and_notes:
@@ -116,10 +117,10 @@ class Policy:
             for atom in atoms(rule.when):
                 if not isinstance(atom, Comparison):
                     return None
-                per_pod = {fact.per_pod for fact in facts_in(atom) if fact.group != "params"}
-                if len(per_pod) > 1:
+                groups = {fact.group for fact in facts_in(atom) if fact.per_pod}
+                if any(fact.group in groups and not fact.per_pod for fact in facts_in(atom)):
                     return None
-                tests += [atom] * (True in per_pod)
+                tests += [atom] * bool(groups)
         return list(dict.fromkeys(tests))
 
     def keys_read(self, name: str) -> set[str | None]:

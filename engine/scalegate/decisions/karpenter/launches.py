@@ -19,6 +19,7 @@ from scalegate.simulation.karpenter.provisioning import (
     why_ignored,
 )
 from scalegate.simulation.karpenter.scheduler import Failure
+from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import Refusal, UndecidedError
 from scalegate_schemas.answers.base import GroupOutlook
 from scalegate_schemas.copying import copied
@@ -93,7 +94,8 @@ class Provisioner(Pools):
 def predict_launches(run: Run, pods: Sequence[Pod], *, each_group: bool = False) -> ScaleUp:
     """The snapshot is left as it was, and nothing is recorded."""
     with run.snapshot.fork():
-        with_room = {id(pod): pod for pod in pods if _scheduler_places(run, pod)}
+        ready = run.ready_nodes()
+        with_room = {id(pod): pod for pod in pods if _scheduler_places(run, pod, ready)}
         provisioner = Provisioner(run, [pod for pod in pods if id(pod) not in with_room])
         outlooks = [_outlook(run, provisioner, name) for name in sorted(provisioner.nodes.fleet.pools) if each_group]
         result, pending = provisioner.provision(), set(map(id, provisioner.pending))
@@ -119,12 +121,12 @@ def predict_launches(run: Run, pods: Sequence[Pod], *, each_group: bool = False)
         return answer
 
 
-def _scheduler_places(run: Run, pod: Pod) -> bool:
+def _scheduler_places(run: Run, pod: Pod, ready: Mask) -> bool:
     """The scheduler comes first, unless it has given up on the pod and Karpenter takes that up."""
     if pod.status.unschedulable and not pod.spec.resource_claims and not why_ignored(pod, run.snapshot):
         return False
     try:
-        return run.scheduler.place(pod, run.ready_nodes()) is not None
+        return run.scheduler.place(pod, ready) is not None
     except UndecidedError:
         return False
 
