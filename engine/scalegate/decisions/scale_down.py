@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import chain
 
 from scalegate.decisions.cluster_notes import cluster_notes, note_cluster
-from scalegate.decisions.eviction import Eviction
+from scalegate.decisions.eviction import Eviction, blocks_node
 from scalegate.decisions.karpenter import follows_karpenter
 from scalegate.decisions.run import Derivers, Judgement, Run
 from scalegate.facts.cluster import cluster_facts
@@ -33,12 +33,10 @@ def judge_scale_down(run: Run) -> None:
 
 
 def is_expendable(pod: Pod, run: Run) -> bool:
-    if pod.shared_spec.preemption_policy == "Never" and run.params["expendable-needs-preemption"]:
+    spec = pod.shared_spec
+    if spec.preemption_policy == "Never" and run.params["expendable-needs-preemption"]:
         return False
-    return (
-        pod.shared_spec.priority is not None
-        and pod.shared_spec.priority < run.params["expendable-pods-priority-cutoff"]
-    )
+    return spec.priority is not None and spec.priority < run.params["expendable-pods-priority-cutoff"]
 
 
 def leave_out_expendable_pods(run: Run) -> int:
@@ -109,7 +107,8 @@ class Candidate:
     def residents(self) -> ResidentFacts:
         found: dict[str, list[str]] = {"block": [], "wait": [], "undecided": [], "refused": []}
         for pod, eviction in self.evictions:
-            if eviction and (kind := "refused" if eviction.outputs.drain_would_fail else eviction.verdict) in found:
+            if eviction and (blocks_node(eviction) or eviction.verdict == "undecided"):
+                kind = "refused" if eviction.outputs.drain_would_fail else eviction.verdict
                 found[kind].append(pod.namespaced_name)
         blocking, waiting, undecided, refused = map(tuple, found.values())
         with_claims = (pod for pod in self.pods if pod.shared_spec.resource_claims and not pod.daemon_set)

@@ -58,7 +58,7 @@ class PodObserver:
         return PerPod(pod.name, pod.metadata.age(self._now))
 
     def pod(self, pod: Pod) -> PodFacts:
-        metadata, controller = pod.metadata, pod.metadata.controller
+        metadata, spec, controller = pod.metadata, pod.shared_spec, pod.metadata.controller
         excused = metadata.annotations.get(SAFE_VOLUMES, "").split(",")
         return PodFacts(
             **msgspec.structs.asdict(self.per_pod(pod)),
@@ -70,17 +70,15 @@ class PodObserver:
             ready=pod.status.ready,
             past_grace_period=past_grace_period(pod, self._now),
             priority=pod.priority,
-            priority_class=pod.shared_spec.priority_class_name or None,
+            priority_class=spec.priority_class_name or None,
             mirror=pod.mirror,
             daemon_set=pod.daemon_set,
             controller_kind=controller.kind if controller else None,
             safe_to_evict=metadata.annotations.get(SAFE_TO_EVICT),
-            local_volumes=tuple(
-                each.name for each in pod.shared_spec.volumes if each.local and each.name not in excused
-            ),
-            volume_claims=sum(bool(each.claim_name) for each in pod.shared_spec.volumes),
-            tolerates_cordon=pod.shared_spec.tolerates_cordon,
-            claims=len(pod.shared_spec.resource_claims),
+            local_volumes=tuple(each.name for each in spec.volumes if each.local and each.name not in excused),
+            volume_claims=sum(bool(each.claim_name) for each in spec.volumes),
+            tolerates_cordon=spec.tolerates_cordon,
+            claims=len(spec.resource_claims),
         )
 
     def namespace(self, name: str) -> NamespaceFacts:

@@ -48,9 +48,11 @@ def counted_and_ignored(sim: Simulation, pods: Sequence[Pod]) -> tuple[list[Pod]
 
 def _require_flags(sim: Simulation, pods: Sequence[Pod]) -> None:
     sim.require_params("expendable-pods-priority-cutoff")
-    for flag, kind in (("ignore-daemonsets-utilization", "daemon_set"), ("ignore-mirror-pods-utilization", "mirror")):
-        if is_unreadable(sim.params, flag) and any(map(attrgetter(kind), pods)):
-            sim.require_params(flag)
+    daemons, mirrors = "ignore-daemonsets-utilization", "ignore-mirror-pods-utilization"
+    if is_unreadable(sim.params, daemons) and any(pod.daemon_set for pod in pods):
+        sim.require_params(daemons)
+    if is_unreadable(sim.params, mirrors) and any(pod.mirror for pod in pods):
+        sim.require_params(mirrors)
 
 
 def _measures_pools(sim: Simulation, gpu_label: bool) -> bool:

@@ -13,7 +13,7 @@ from scalegate.sources.raw import RawObject
 from scalegate.sources.sized_specs import NO_SIZE, Size, SizedSpec
 from scalegate_schemas.copying import compact, copied, with_values
 from scalegate_schemas.objects.karpenter_pods import CONTROLLER_IMAGE, is_timed
-from scalegate_schemas.objects.meta import Metadata, in_utc
+from scalegate_schemas.objects.meta import Metadata, in_utc, subject
 from scalegate_schemas.objects.pods import PORTABLE_VOLUMES, Container, Pod, PodSpec, PodStatus
 
 _NULL = Raw(b"null")
@@ -100,7 +100,7 @@ class PodDecoder:
             return None
         values["shared_spec"], values["node"] = spec.shared, given.spec.nodeName or ""
         namespace = metadata.namespace or "default"
-        values["name"], values["namespace"], values["subject"] = name, namespace, f"Pod/{namespace}/{name}"
+        values["name"], values["namespace"], values["subject"] = name, namespace, subject("Pod", namespace, name)
         return with_values(self._blank, values)
 
     def _read_metadata(self, given: Any) -> Metadata:

@@ -144,9 +144,7 @@ class Object(Model):
 
     @property
     def subject(self) -> str:
-        metadata = self.metadata
-        name = metadata.name or metadata.generate_name
-        return f"{self.kind}/{metadata.namespace or 'default'}/{name}" if self.namespaced else f"{self.kind}/{name}"
+        return subject(self.kind, self.namespace, self.name)
 
     @property
     def namespaced_name(self) -> str:

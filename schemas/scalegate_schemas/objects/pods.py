@@ -210,7 +210,7 @@ class PodSpec(SharedSpec):
     @cached_property
     def requests(self) -> Amounts:
         """What the scheduler reserves for the pod, its place in the node's pod count included."""
-        return self.requests_with([each.resources.limits | each.resources.requests for each in self.containers])
+        return self.requests_with([each.resources.wanted for each in self.containers])
 
     def requests_with(self, wanted: Sequence[Mapping[str, int]]) -> Amounts:
         """`requests`, if its containers wanted these."""
