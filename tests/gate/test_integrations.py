@@ -62,7 +62,8 @@ def test_the_action_renders_a_chart_beside_other_sources(action, write):
         1,
         "Failed: 0 errors, 1 warning; 2 workloads checked.",
     )
-    assert action(chart="absent").returncode != 0
+    unrendered = action(chart="absent", sources="manifests", fail_on="never")
+    assert (unrendered.returncode, unrendered.stdout) == (1, "")
 
 
 def test_the_hook(shell):

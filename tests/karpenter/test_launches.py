@@ -156,9 +156,8 @@ def test_a_new_node_is_in_the_first_zone_that_the_pods_volume_allows():
     disks = obj("storage.k8s.io/v1", "StorageClass", "disks", provisioner="csi", allowedTopologies=zones)
     claim = obj("v1", "PersistentVolumeClaim", "data", "default", spec={"storageClassName": "disks"})
     user = o.pod("db", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
-    assert types(o.node_pool(), {**disks, "volumeBindingMode": "WaitForFirstConsumer"}, claim, user) == {
-        "work": ["c.2"]
-    }
+    found = launches(o.node_pool(), {**disks, "volumeBindingMode": "WaitForFirstConsumer"}, claim, user)["work"].details
+    assert (found["instanceTypes"], found["hourlyCost"]) == (["c.2"], 0.0808), "only in zone b has it this price"
 
 
 @pytest.mark.parametrize(
