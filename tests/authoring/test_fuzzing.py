@@ -68,7 +68,7 @@ def test_a_cel_condition_that_fails_on_some_objects_is_found():
 
 def test_an_invariant_that_nothing_met_is_not_said_to_hold(cli, write):
     path = write("promise.yaml", [invariant({"cel": "has(object.spec.hostPID)"}, never="evict")])
-    code, out, err = cli("policy", "fuzz", path, "--seconds", 0.1)
+    code, out, err = cli("policy", "fuzz", path, "--seed", 1, "--seconds", 0.1)
     assert (code, "untried  promise" in out, "Fuzzing" in err) == (0, True, True)
 
 

@@ -47,7 +47,8 @@ def test_a_baseline_still_excuses_its_finding():
 def test_a_repository_still_passes_its_policy_tests_and_invariants(cli, monkeypatch):
     monkeypatch.chdir(V1)
     assert "2 passed, 0 failed" in cli("policy", "test").out
-    assert "passed" in cli("policy", "fuzz", "--seed", "1", "--seconds", "1").out
+    fuzzed = cli("policy", "fuzz", "--seed", "1", "--seconds", "1")
+    assert (fuzzed.code, "passed" in fuzzed.out, "databases-stay" in fuzzed.out) == (0, True, True)
 
 
 def test_every_released_name_is_still_there():
