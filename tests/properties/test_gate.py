@@ -81,7 +81,10 @@ def histories(draw):
 
 
 def reached(history, policy):
-    """For each version that allowed updates lead to from a clean one, whether creating it is allowed."""
+    """For each version that allowed updates lead to from a clean one, whether creating it is allowed.
+
+    An update that is refused gives None.
+    """
     (first, *later), others = history
     gate = Gate(library_for(policy))
     creating = Hook(*others, gate=gate)
@@ -90,7 +93,6 @@ def reached(history, policy):
     for version in later:
         if Hook(*others, first, gate=gate)(version, first).allowed:
             first = version
-            # Like a delete, going to zero is never refused for what it does to others.
             yield creating(version).allowed
         else:
             yield None

@@ -54,8 +54,7 @@ def test_the_matcher_agrees_with_the_interpreter(policy, many):
 
 
 def test_generated_policies_have_rules_that_match_and_rules_that_do_not():
-    policy, facts = find(st.tuples(st.lists(conditions), subjects), lambda case: 1 < len(holding(*case)) < len(case[0]))
-    assert holding(policy, facts)
+    find(st.tuples(st.lists(conditions), subjects), lambda case: 1 < len(holding(*case)) < len(case[0]))
 
 
 @pytest.mark.parametrize(("rules", "width", "limits"), [(700, 1, 1), (700, 1, 2000), (40, 60, 2000), (300, 4, 9)])
