@@ -48,7 +48,10 @@ def first_missing(shown, output):
 def test_the_commands_of_a_page_give_what_it_shows(page, tmp_path, cli):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "cluster.yaml").write_text(cli("demo", "--dump").out)
-    for language, title, body in BLOCK.findall(page.read_text()):
+    blocks = BLOCK.findall(text := page.read_text())
+    with_commands = [body for language, _, body in blocks if language == "console" and COMMAND.search(body)]
+    assert len(with_commands) == text.count("```console"), "a console block would not be run"
+    for language, title, body in blocks:
         if title:
             (tmp_path / title).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / title).write_text(body)

@@ -62,8 +62,9 @@ def test_an_output_that_only_a_note_sets_is_a_difference(diff):
 
 def test_a_rule_that_is_switched_off_still_counts_unless_its_param_is_pinned(diff, write):
     gone = overlay({"disable": "too-few-replicas"})
-    assert all("min-replica-count" in each.example.params for each in diff(gone).differences)
-    assert not diff(gone).equal
+    report = diff(gone)
+    assert {"min-replica-count" in each.example.params for each in report.differences} == {True}
+    assert not report.equal
     assert diff_policies("default", write("new.yaml", [gone]), params={"min-replica-count": 0}).equal
 
 

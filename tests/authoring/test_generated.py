@@ -24,7 +24,9 @@ def test_the_generated_files_have_not_drifted():
 
 def test_an_editor_accepts_every_shipped_file():
     check = validator("scalegate")
-    for path in (*BUILT_IN.rglob("*.yaml"), *(ROOT / "engine/scalegate/authoring/starter").rglob("*.yaml")):
+    starter = list((ROOT / "engine/scalegate/authoring/starter").rglob("*.yaml"))
+    assert starter
+    for path in (*BUILT_IN.rglob("*.yaml"), *starter):
         for each in yaml.safe_load_all(path.read_text()):
             assert [error.message for error in check.iter_errors(each)] == [], path
 

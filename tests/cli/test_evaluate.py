@@ -79,7 +79,7 @@ def test_the_demo_shows_each_policy_deciding_something(cli):
 
 
 def test_the_demo_dump_gives_the_demo_report(cli, write):
-    assert cli("evaluate", write("dump", cli("demo", "--dump", *NOW).out), *NOW).out == cli("demo", *NOW).out
+    assert cli("evaluate", write("dump", cli("demo", "--dump", *NOW).out), *NOW).out == cli("demo", *NOW).out != ""
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -92,5 +92,5 @@ def test_version_and_completion(cli):
     assert "--profile" in cli("completion", "bash").out
 
 
-def test_every_public_name_exists():
+def test_every_public_name_has_a_docstring():
     assert all(getattr(scalegate, name).__doc__ for name in scalegate.__all__)

@@ -93,8 +93,7 @@ def test_no_answer_or_record_of_the_webhook_has_a_secret(key, secret, caplog):
 
 
 def test_the_servers_show_and_log_no_secret(tmp_path, write):
-    demo = demo_cluster(NOW)
-    objects = planted(demo["items"] if isinstance(demo, dict) else demo, KEYS[0], MARKER)
+    objects = planted(demo_cluster(NOW)["items"], KEYS[0], MARKER)
     dump = write("dump.json", json.dumps(objects))
     with Watching(tmp_path / "watch", dump) as watching, Webhook(tmp_path, "--cluster", dump) as webhook:
         for server in (watching, webhook):
@@ -163,4 +162,5 @@ def test_control_characters_are_escaped_in_every_format(cli, write):
     manifest, before = write("app.json", json.dumps(objects[2])), write("before.json", without_pods(objects))
     for command in [*commands(objects, dump, manifest, before), ["evaluate", broken]]:
         result = cli(*command)
+        assert (result.code == 2) == (broken in command), (command, result.err)
         assert not re.search(r"(?m)[\r\x1b\x9b\u202e]|^\s*::error::b", result.out + result.err), command

@@ -59,6 +59,7 @@ def test_a_list_that_outlives_its_version_goes_on_from_a_newer_one(api, config, 
     expired = 410, {"code": 410, "message": "too old", "metadata": {"continue": "02"}}
     api.faults["pods"] = lambda query: expired if query.get("continue") == "2" else None
     assert len(read_cluster(LiveCluster(kubeconfig=config)).objects) == len(CLUSTER)
+    assert [query.get("continue") for query in queries(api, "pods")] == [None, "2", "02", "4"]
 
 
 def test_a_list_that_breaks_off_is_no_smaller_cluster(api, config, cli, monkeypatch):
@@ -73,6 +74,7 @@ def test_a_busy_server_is_asked_again(api, config):
     refusals = iter([(429, {}, ("Retry-After", "0"))])
     api.faults["nodes"] = lambda query: next(refusals, None)
     assert "Node/a" in read_cluster(LiveCluster(kubeconfig=config)).objects
+    assert len(queries(api, "nodes")) == 2
 
 
 def test_each_kind_is_read_in_the_best_version_that_serves_it(api, config):

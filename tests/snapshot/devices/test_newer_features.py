@@ -141,19 +141,23 @@ def test_a_toleration_compares_numbers(operator, value, count):
     assert "TaintTolerationComparisonOperators" in found.unchecked[0]
 
 
-def test_equal_pending_claims_are_searched_for_once_on_each_node(monkeypatch):
-    searches, run = [], DeviceSearch.run
-    monkeypatch.setattr(DeviceSearch, "run", lambda *arguments: searches.append(1) or run(*arguments))
+@pytest.fixture
+def searches(monkeypatch):
+    """It gains an entry with each search for devices."""
+    made, run = [], DeviceSearch.run
+    monkeypatch.setattr(DeviceSearch, "run", lambda *arguments: made.append(1) or run(*arguments))
+    return made
+
+
+def test_equal_pending_claims_are_not_searched_for_again_for_each_pod(searches):
     nodes = [each for name in "abcdefgh" for each in (node(name), gpu_slice(name, 1))]
     waiting = [pod(f"p{n}", labels={"job": str(n)}, resourceClaims=uses_template("one")) for n in range(8)]
     report = evaluate([*nodes, gpu_class(), claim_template("one"), *waiting], only=["pending"])
     assert [len(each.details["nodes"]) for each in report.decisions] == [8] * 8
-    assert len(searches) <= 3 * 8
+    assert 0 < len(searches) <= 3 * 8
 
 
-def test_adding_a_node_repeats_no_search_on_the_others(monkeypatch):
-    searches, run = [], DeviceSearch.run
-    monkeypatch.setattr(DeviceSearch, "run", lambda *arguments: searches.append(1) or run(*arguments))
+def test_adding_a_node_repeats_no_search_on_the_others(searches):
     nodes = [each for name in "abcd" for each in (node(name), gpu_slice(name, 1))]
     snapshot = Snapshot(read_cluster([*nodes, gpu_class(), claim_template("two", 2)]).cluster())
     waiting, scheduler = Pod.model_validate(pod("p", resourceClaims=uses_template("two"))), Scheduler(snapshot)
