@@ -3,6 +3,7 @@
 import pytest
 
 import scalegate
+from tests.authoring.documents import add, overlay
 from tests.builders import CA, HOST, NOW, ago, budget, node, pod, workload
 from tests.can_drain.scenes import (
     TOLERATES_ALL,
@@ -184,8 +185,6 @@ def test_what_is_not_known_is_not_said_to_drain():
     "when", [{"pod.labels.app": "web"}, {"replacement.whyNot": {"exists": True}}, {"cel": "object.kind == 'Pod'"}]
 )
 def test_a_teams_rule_decides(when):
-    rule = {"id": "ours", "when": when, "verdict": "stuck", "reason": "Ours"}
-    changes = [{"add": rule, "before": "otherwise"}]
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "drain", "changes": changes}
-    report = drain("a", [node("a"), *replicas("web", "a")], policies=[overlay])
-    assert (stuck(report), decision(report, "a").verdict) == ({"web-0": "Ours"}, "stuck")
+    team = overlay(add(when, "stuck", before="otherwise"), policy="drain")
+    report = drain("a", [node("a"), *replicas("web", "a")], policies=[team])
+    assert (stuck(report), decision(report, "a").verdict) == ({"web-0": "Mine"}, "stuck")

@@ -1,6 +1,7 @@
 import pytest
 
 import scalegate
+from tests.authoring.documents import add, overlay
 from tests.builders import CA, GROUP, NOW, budget, node, obj, pod
 
 PINNED = {CA + "safe-to-evict": "false"}
@@ -56,10 +57,8 @@ def test_a_newer_input_that_lacks_pods_frees_nothing():
 def test_the_node_itself_can_be_the_cause_and_so_can_a_teams_rule():
     disabled = node("c", annotations={CA + "scale-down-disabled": "true"})
     assert changes([node("c")], [disabled]) == {"c": ("blocked", ["ScaleDownDisabledAnnotation"], [])}
-    rule = {"id": "ours", "when": {f"node.labels.{GROUP}": "kept"}, "verdict": "keep", "reason": "Ours"}
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "scale-down"}
-    policies = {**overlay, "changes": [{"add": rule, "before": "starting"}]}
-    assert changes([node("c")], [node("c", group="kept")], policies=policies) == {"c": ("blocked", ["Ours"], [])}
+    policies = overlay(add({f"node.labels.{GROUP}": "kept"}, "keep", before="starting"), policy="scale-down")
+    assert changes([node("c")], [node("c", group="kept")], policies=policies) == {"c": ("blocked", ["Mine"], [])}
 
 
 def test_two_clusters_are_refused():

@@ -15,6 +15,7 @@ from scalegate.export.words import WORD, pseudonyms, public_words, words_in
 from scalegate.rules.layers import profile_names
 from scalegate.sources.demo import demo_cluster
 from tests import builders
+from tests.authoring.documents import overlay
 from tests.builders import CA, DRA, GROUP, NOW, ago, budget, claim, evaluate, node, node_group, obj, pod, taint, uses
 from tests.conformance import generators
 
@@ -178,8 +179,7 @@ def test_the_autoscalers_flags_taints_and_events_still_apply():
 
 def test_the_words_that_a_teams_rules_test_for_stay():
     rule = {"id": "db", "when": {"pod.labels.tier": "database"}, "verdict": "block", "reason": "Database"}
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "eviction"}
-    policies = [overlay | {"changes": [{"add": rule, "before": "mirror-pod"}]}]
+    policies = [overlay({"add": rule, "before": "mirror-pod"})]
     reasons = same_outcomes([pod("acme", "a", labels={"tier": "database"})], policies=policies)
     assert reasons["eviction", "acme"] == "Database"
 

@@ -177,9 +177,7 @@ def test_the_order_of_the_input_does_not_show_and_a_second_snapshot_changes_noth
 
 
 def test_a_rule_that_reads_what_is_left_out_is_reported(cli, write):
-    rule = {"id": "image", "when": {"cel": "has(object.spec.containers[0].image)"}, "verdict": "block"}
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "eviction"}
-    policy = write("rules.yaml", [overlay | {"changes": [{"add": rule, "before": "mirror-pod"}]}])
+    policy = write("rules.yaml", [overlay(add({"cel": "has(object.spec.containers[0].image)"}))])
     code, _, err = cli("snapshot", write("dump.yaml", [pod("web", on="a")]), "--policy", policy)
     assert (code, "other verdicts for Pod/default/web" in err) == (1, True)
 

@@ -20,11 +20,6 @@ def scaler(kind="HorizontalPodAutoscaler", target="web", **spec):
     return obj(version, kind, target, spec={"scaleTargetRef": {"name": target}, **spec})
 
 
-def own(kind, **body):
-    """One of scalegate's own documents."""
-    return {"apiVersion": "scalegate/v1", "kind": kind, **body}
-
-
 def checked(sources, **options):
     return check(sources, now=NOW, **options)
 

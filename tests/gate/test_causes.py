@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from scalegate.simulation.edits import merged
+from tests.authoring.documents import document, overlay
 from tests.builders import CA, budget, obj, pod, workload
 from tests.gate.scenes import (
     EXAMPLES,
@@ -16,7 +17,6 @@ from tests.gate.scenes import (
     checked,
     codes,
     decided,
-    own,
     scaler,
     severities,
     web,
@@ -36,7 +36,7 @@ def patches_by_kind(details):
 
 
 def old_baseline(write, reason):
-    return write("old.yaml", [own("Baseline", findings=[{"subject": "Deployment/default/web", "reason": reason}])])
+    return write("old.yaml", [document("Baseline", findings=[{"subject": "Deployment/default/web", "reason": reason}])])
 
 
 def test_a_known_cause_hides_no_new_one(write, cli, tmp_path):
@@ -77,7 +77,7 @@ def test_an_entry_without_a_cause_excuses_what_it_hides_except_a_budget(write):
     ],
 )
 def test_an_exception_covers_only_the_cause_that_it_names(only, objects, expected):
-    exceptions = own("Exceptions", exceptions=[{"namespace": "default", "only": [only], "reason": "Agreed."}])
+    exceptions = document("Exceptions", exceptions=[{"namespace": "default", "only": [only], "reason": "Agreed."}])
     assert severities(objects, policies=exceptions) == {"web": expected}
 
 
@@ -153,7 +153,7 @@ def test_a_patch_that_would_not_help_is_left_out():
     useless = {"id": "no", "when": {"pod.name": "web"}, "verdict": "block", "remedies": [{"annotate": {"a": "b"}}]}
     useful = {**useless, "when": {"pod.annotations.a": {"exists": False}}}
     for rule, patched in ((useless, False), (useful, True)):
-        policy = own("Overlay", policy="eviction", changes=[{"add": rule, "before": "mirror-pod"}])
+        policy = overlay({"add": rule, "before": "mirror-pod"})
         assert ("patches" in decided(checked([web()], policies=policy))["web"].details) == patched
 
 

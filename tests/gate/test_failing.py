@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.authoring.documents import document, overlay
 from tests.builders import budget, workload
-from tests.gate.scenes import PINNED, SAFE, SCRATCH, WEB, checked, codes, decided, own, severities, web
+from tests.gate.scenes import PINNED, SAFE, SCRATCH, WEB, checked, codes, decided, severities, web
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,7 @@ def test_a_baseline_survives_moves_and_excuses_nothing_new(write, cli, tmp_path,
 
 def test_a_known_warning_does_not_excuse_an_error(write):
     known = {"subject": "Deployment/default/web", "reason": "LocalStorageRequested", "severity": "warning"}
-    baseline = write("baseline.yaml", [own("Baseline", findings=[known])])
+    baseline = write("baseline.yaml", [document("Baseline", findings=[known])])
     assert checked([web(volumes=SCRATCH)], baseline=baseline).summary["gate"]["failing"] == 1
 
 
@@ -42,8 +43,8 @@ def test_a_missing_or_wrong_baseline_is_an_error_and_an_incomplete_run_writes_no
 
 def test_the_repositorys_settings_are_the_defaults(write, cli, tmp_path, monkeypatch):
     write("m.yaml", [web(annotations=PINNED)])
-    write("scalegate.yaml", [own("Config", failOn="warning", baseline="known.yaml")])
-    write("known.yaml", [own("Baseline")])
+    write("scalegate.yaml", [document("Config", failOn="warning", baseline="known.yaml")])
+    write("known.yaml", [document("Baseline")])
     monkeypatch.chdir(tmp_path)
     assert cli("check", "m.yaml").code == 1
     assert cli("check", "m.yaml", "--fail-on", "error").code == 0
@@ -53,7 +54,7 @@ def test_the_repositorys_settings_are_the_defaults(write, cli, tmp_path, monkeyp
 
 def excepting(write, **exception):
     entry = {"namespace": "default", "workload": "Deployment/web", "reason": "Moves in June.", **exception}
-    return write("exceptions.yaml", [own("Exceptions", exceptions=[entry])])
+    return write("exceptions.yaml", [document("Exceptions", exceptions=[entry])])
 
 
 def test_an_exception_passes_until_it_expires(write, cli):
@@ -73,13 +74,13 @@ def test_an_exception_may_name_a_reason_of_the_gate(write):
 
 def test_severity_is_the_teams_to_edit(write):
     rule = {"id": "lax", "when": {"namespace.name": "dev", "eviction.verdict": "block"}, "verdict": "warning"}
-    policy = write("gate.yaml", [own("Overlay", policy="gate", changes=[{"add": rule, "before": "blocks"}])])
+    policy = write("gate.yaml", [overlay({"add": rule, "before": "blocks"}, policy="gate")])
     found = severities([web(namespace="dev", volumes=SCRATCH), workload("Job", "j", volumes=SCRATCH)], policies=policy)
     assert found == {"web": ("warning", "LocalStorageRequested"), "j": ("error", "LocalStorageRequested")}
 
 
 def test_a_gate_rule_that_cant_be_evaluated_does_not_pass(write, cli):
     rule = {"id": "odd", "when": {"cel": "object.spec.absent > 1"}, "verdict": "pass"}
-    policy = write("gate.yaml", [own("Overlay", policy="gate", changes=[{"add": rule, "before": "excepted"}])])
+    policy = write("gate.yaml", [overlay({"add": rule, "before": "excepted"}, policy="gate")])
     result = cli("check", write("m.yaml", [web()]), "--policy", policy)
     assert (result.code, "Incomplete: 1 error" in result.out) == (2, True)

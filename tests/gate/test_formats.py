@@ -4,8 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from scalegate.reports.findings import location
+from tests.authoring.documents import document
 from tests.builders import budget, workload
-from tests.gate.scenes import PINNED, SCRATCH, WEB, own, web
+from tests.gate.scenes import PINNED, SCRATCH, WEB, web
 
 AWKWARD = "x\n::error::<b>&|`[a](http://example.com) @team {0} 100%\x1b[2J"
 
@@ -20,9 +21,10 @@ def report(write, cli, tmp_path, monkeypatch):
     write("app/more.yaml", [workload("Job", "chosen", annotations=PINNED), *blockers, workload("Job", "fine")])
     write("app/odd.yaml", [workload("Job", "odd", replicas="two")])
     write("app/values.yaml", "image: app\n")
-    write("own.yaml", [own("Exceptions", exceptions=[{"workload": "Job/default/excepted", "reason": "Agreed."}])])
+    write("own.yaml", [document("Exceptions", exceptions=[{"workload": "Job/default/excepted", "reason": "Agreed."}])])
     write(
-        "known.yaml", [own("Baseline", findings=[{"subject": "Job/default/known", "reason": "LocalStorageRequested"}])]
+        "known.yaml",
+        [document("Baseline", findings=[{"subject": "Job/default/known", "reason": "LocalStorageRequested"}])],
     )
 
     def run(output):

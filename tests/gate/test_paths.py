@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.gate.scenes import SCRATCH, own, web
+from tests.authoring.documents import document, overlay
+from tests.gate.scenes import SCRATCH, web
 
-STRICT = own(
-    "Overlay",
+STRICT = overlay(
+    {"add": {"id": "lonely", "when": {"workload.replicas": 1}, "verdict": "error"}, "before": "otherwise"},
     policy="gate",
-    changes=[{"add": {"id": "lonely", "when": {"workload.replicas": 1}, "verdict": "error"}, "before": "otherwise"}],
 )
 
 
@@ -17,7 +17,7 @@ def repository(write, tmp_path, monkeypatch):
         write(f"apps/{folder}/web.yaml", [web(volumes=SCRATCH)])
     write("strict.yaml", [STRICT])
     monkeypatch.chdir(tmp_path)
-    return lambda *paths: write("scalegate.yaml", [own("Config", paths=list(paths))])
+    return lambda *paths: write("scalegate.yaml", [document("Config", paths=list(paths))])
 
 
 def verdicts(result):

@@ -1,8 +1,9 @@
 import pytest
 
 from scalegate import InputError
+from tests.authoring.documents import document, overlay
 from tests.builders import CA, budget, obj, owned_by, pod, pod_spec, workload
-from tests.gate.scenes import EXAMPLES, PINNED, SAFE, SCRATCH, checked, codes, decided, own, severities, web
+from tests.gate.scenes import EXAMPLES, PINNED, SAFE, SCRATCH, checked, codes, decided, severities, web
 
 TEMPLATE = {"metadata": {"labels": {"app": "web"}}, "spec": pod_spec(volumes=SCRATCH)}
 LOCAL = ("error", "LocalStorageRequested")
@@ -94,7 +95,7 @@ def test_a_custom_kind_may_have_several_templates():
 
 
 def test_a_custom_kind_may_run_its_pods_through_a_built_in_one(write):
-    kind = own(
+    kind = document(
         "WorkloadKind", workload={"group": "x.io", "kind": "Db"}, template="spec.pod", controllerKind="Deployment"
     )
     policy = write("kind.yaml", [kind])
@@ -119,17 +120,17 @@ def test_injection_that_cant_be_judged_gets_a_warning():
 
 
 @pytest.mark.parametrize(
-    ("document", "cause"),
+    ("declaration", "cause"),
     [
-        (own("Injector", name="x", when=[{"podLables": {"a": "b"}}]), "Did you mean podLabels"),
-        (own("Injector", name="x", when=[{}], adds={"volumes": [{"emptyDir": "x"}]}), "must be a mapping"),
-        (own("WorkloadKind", workload={"group": "apps", "kind": "Deployment"}), "built in"),
-        (own("WorkloadKind", workload={"group": "x.io", "kind": "Db"}, template="spec.a[0]"), "template"),
+        (document("Injector", name="x", when=[{"podLables": {"a": "b"}}]), "Did you mean podLabels"),
+        (document("Injector", name="x", when=[{}], adds={"volumes": [{"emptyDir": "x"}]}), "must be a mapping"),
+        (document("WorkloadKind", workload={"group": "apps", "kind": "Deployment"}), "built in"),
+        (document("WorkloadKind", workload={"group": "x.io", "kind": "Db"}, template="spec.a[0]"), "template"),
     ],
 )
-def test_a_bad_declaration_is_refused_with_its_place(write, document, cause):
+def test_a_bad_declaration_is_refused_with_its_place(write, declaration, cause):
     with pytest.raises(InputError, match=rf"(?s)own\.yaml:\d+.*{cause}"):
-        checked([web()], policies=write("own.yaml", [document]))
+        checked([web()], policies=write("own.yaml", [declaration]))
 
 
 def test_cel_reads_the_pod_for_eviction_and_the_workload_for_the_gate(write):
@@ -137,8 +138,8 @@ def test_cel_reads_the_pod_for_eviction_and_the_workload_for_the_gate(write):
     first = {"id": "proxied", "when": {"cel": proxied}, "verdict": "wait", "reason": "Proxied"}
     second = {"id": "large", "when": {"cel": "object.spec.replicas > 2"}, "verdict": "error"}
     overlays = [
-        own("Overlay", policy="eviction", changes=[{"add": first, "before": "mirror-pod"}]),
-        own("Overlay", policy="gate", changes=[{"add": second, "before": "excepted"}]),
+        overlay({"add": first, "before": "mirror-pod"}),
+        overlay({"add": second, "before": "excepted"}, policy="gate"),
     ]
     policies = [write("cel.yaml", overlays), ISTIO]
     assert severities([MESH, web(1)], policies=policies) == {"web": ("warning", "Proxied")}

@@ -12,6 +12,7 @@ from scalegate.decisions.karpenter.consolidation import consolidating
 from scalegate_schemas.objects.karpenter import NodePool
 from scalegate_schemas.objects.meta import amounts
 from scalegate_schemas.objects.nodes import Node
+from tests.authoring.documents import overlay
 from tests.karpenter import objects as o
 from tests.karpenter.comparison import run_of
 from tests.karpenter.generator import generated, settings_of
@@ -26,7 +27,7 @@ def settled(seed):
     for name in ("karpenter/scale-down", "karpenter/scale-up"):
         rules = library_for().policies[name].rules[:-1]
         changes = [{"disable": rule.id} for rule in rules if chance.random() < seed % 8 / 7]
-        policies.append({"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": name, "changes": changes})
+        policies.append(overlay(*changes, policy=name))
     run = run_of([*generated(seed), o.CATALOG], policies=policies, params=settings_of(seed))
     with consolidating(run) as consolidation:
         commands = settle(consolidation, run.cluster.all(Node))

@@ -1,6 +1,7 @@
 import pytest
 
 import scalegate
+from tests.authoring.documents import overlay
 from tests.builders import decisions, node, node_group, obj, outcomes, pod
 from tests.karpenter import objects as o
 
@@ -92,9 +93,8 @@ def test_a_startup_taint_of_the_pool_only_delays_a_pod():
 
 def test_a_rule_that_stops_a_pool_sends_its_pods_to_the_next():
     rule = {"id": "too-dear", "when": {"nodePool.name": "work", "launch.hourlyCost": {"gt": 0.1}}, "verdict": "stay"}
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "karpenter/scale-up"}
-    overlay["changes"] = [{"add": rule, "before": "static"}]
-    found = launches(o.node_pool(), o.node_pool("other"), o.pod("web", cpu="3"), policies=[overlay])
+    team = overlay({"add": rule, "before": "static"}, policy="karpenter/scale-up")
+    found = launches(o.node_pool(), o.node_pool("other"), o.pod("web", cpu="3"), policies=[team])
     assert (found["work"].rule, found["other"].details["add"]) == ("too-dear", 1)
 
 

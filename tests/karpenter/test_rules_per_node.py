@@ -5,6 +5,7 @@ import yaml
 
 import scalegate
 from scalegate.rules.layers import BUILT_IN
+from tests.authoring.documents import overlay
 from tests.builders import evaluate, node, outcomes, pod
 from tests.karpenter import objects as o
 
@@ -17,10 +18,6 @@ MIXED = [
     pod("b", on="other", volumes=SCRATCH, labels={"team": "db"}),
 ]
 PROTECT = {"id": "protect", "when": {"pod.labels.team": "db"}, "verdict": "block", "reason": "Protected"}
-
-
-def overlay(policy, *changes):
-    return {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": policy, "changes": list(changes)}
 
 
 def reasons(**options):
@@ -37,11 +34,11 @@ def test_each_node_gets_the_rules_of_its_own_autoscaler():
 
 def test_an_overlay_reaches_the_nodes_of_the_policy_that_it_names():
     default, own = (
-        overlay(name, {"add": PROTECT, "before": "mirror-pod"}) for name in ("eviction", "karpenter/eviction")
+        overlay({"add": PROTECT, "before": "mirror-pod"}, policy=name) for name in ("eviction", "karpenter/eviction")
     )
-    assert reasons(policies=[default, overlay("karpenter/eviction")]) == {"a": "Evictable", "b": "Protected"}
+    assert reasons(policies=[default, overlay(policy="karpenter/eviction")]) == {"a": "Evictable", "b": "Protected"}
     assert reasons(policies=[own]) == {"a": "Protected", "b": "LocalStorageRequested"}
-    changed = overlay("eviction", {"replace": {**PROTECT, "id": "local-storage"}})
+    changed = overlay({"replace": {**PROTECT, "id": "local-storage"}})
     warned = [{each.code for each in evaluate(MIXED, policies=files).warnings} for files in ([changed], [changed, own])]
     assert ["rules-not-for-karpenter" in codes for codes in warned] == [True, False]
 
@@ -49,7 +46,7 @@ def test_an_overlay_reaches_the_nodes_of_the_policy_that_it_names():
 @pytest.mark.parametrize("name", ["eviction", "karpenter/eviction"])
 def test_under_the_profile_both_names_mean_karpenters_rules_for_every_node(name):
     assert reasons(profiles="karpenter") == {"a": "Evictable", "b": "Evictable"}
-    changed = overlay(name, {"add": PROTECT, "after": "tolerates-disruption"})
+    changed = overlay({"add": PROTECT, "after": "tolerates-disruption"}, policy=name)
     assert reasons(profiles=["gke", "karpenter"], policies=[changed]) == {"a": "Protected", "b": "Protected"}
     assert outcomes("scale-down", MIXED, profiles="karpenter")["other"] == ("keep", "NotAutoscaled")
 
@@ -63,7 +60,7 @@ def test_every_rule_and_note_of_the_released_profile_can_still_be_named():
         "only-when-empty node-budget-exhausted input-incomplete no-place-to-move-pods waiting-for-completion "
         "drain-would-fail group-not-in-status unneeded-and-drain-fails drain-fails long-unneeded node-pool-not-listed",
     }
-    files = [overlay(policy, *({"disable": each} for each in ids.split())) for policy, ids in names.items()]
+    files = [overlay(*({"disable": each} for each in ids.split()), policy=policy) for policy, ids in names.items()]
     assert outcomes("scale-down", MIXED, profiles="karpenter", policies=files)["own"][0] == "remove"
 
 
@@ -75,9 +72,7 @@ def test_a_whole_copy_of_the_default_rules_is_migrated_under_the_profile():
 
 def test_a_teams_own_profile_of_that_name_stays_in_force(tmp_path):
     (tmp_path / "profiles").mkdir()
-    (tmp_path / "profiles/karpenter.yaml").write_text(
-        yaml.safe_dump(overlay("eviction", {"add": PROTECT, "before": "finished"}))
-    )
+    (tmp_path / "profiles/karpenter.yaml").write_text(yaml.safe_dump(overlay({"add": PROTECT, "before": "finished"})))
     assert reasons(profiles="karpenter", policies=tmp_path) == {"a": "Protected", "b": "Protected"}
 
 

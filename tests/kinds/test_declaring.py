@@ -3,6 +3,7 @@
 import pytest
 
 from scalegate import InputError, fit
+from tests.authoring.documents import document
 from tests.builders import NOW, node
 from tests.kinds.objects import custom, pytorch_job, template
 
@@ -10,7 +11,7 @@ FLEET = {"group": "example.com", "kind": "Fleet"}
 
 
 def counts(item, **declared):
-    file = {"apiVersion": "scalegate/v1", "kind": "WorkloadKind", "workload": FLEET, **declared}
+    file = document("WorkloadKind", **{"workload": FLEET, **declared})
     answer = fit([item], [node("a", "99")], now=NOW, policies=[file])
     return {each.subject.rpartition("/")[2]: each.wanted for each in answer.workloads}
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from scalegate import InputError, explain, plan
+from tests.authoring.documents import document, overlay
 from tests.builders import CA, NOW, budget, node, node_group, pod, taint
 
 APP = {"app": "cart"}
@@ -12,13 +13,9 @@ SPARE = node("spare", cpu="64", group=None)
 RELEASED = Path(__file__).parents[1] / "compatibility/v1/eviction.yaml"
 
 
-def overlay(policy, *changes, **more):
-    return {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": policy, "changes": list(changes), **more}
-
-
 def blocking(when, params=None, **rule):
     added = {"id": "ours", "when": when, "verdict": "block", **rule}
-    return overlay("eviction", {"after": "finished", "add": added}, params=params or {})
+    return overlay({"after": "finished", "add": added}, params=params or {})
 
 
 def fixes(policies, *objects):
@@ -114,13 +111,13 @@ def test_a_leaving_node_counts_as_gone_whatever_its_reason_is_called():
     rule = {"id": "being-deleted", "when": {"node.deletionAge": {"lt": "5m"}}, "verdict": "keep", "reason": "Draining"}
     leaving = node("z", taints=[taint("ToBeDeletedByClusterAutoscaler", str(int(NOW.timestamp())))])
     objects = [leaving, node("a"), node("b"), node_group("general", minSize=2)]
-    assert plan(objects, policies=overlay("scale-down", {"replace": rule}), now=NOW).removals == []
+    assert plan(objects, policies=overlay({"replace": rule}, policy="scale-down"), now=NOW).removals == []
 
 
 def test_a_rule_of_the_pending_policy_keeps_a_pod_off_the_nodes():
     rule = {"id": "frozen", "when": {"pod.name": "p"}, "verdict": "unschedulable", "message": "It is frozen."}
     answer = plan(
-        [node("a"), pod("p")], policies=overlay("pending", {"before": "fits-a-ready-node", "add": rule}), now=NOW
+        [node("a"), pod("p")], policies=overlay({"before": "fits-a-ready-node", "add": rule}, policy="pending"), now=NOW
     )
     assert [(each.to, each.why_not) for each in answer.landings] == [(None, "It is frozen")]
 
@@ -132,11 +129,7 @@ def test_a_blocker_is_found_even_if_another_alternative_of_its_rule_would_fail()
 
 
 def test_exceptions_are_shown():
-    excepted = {
-        "apiVersion": "scalegate/v1",
-        "kind": "Exceptions",
-        "exceptions": [{"namespace": "default", "reason": "Stays."}],
-    }
+    excepted = document("Exceptions", exceptions=[{"namespace": "default", "reason": "Stays."}])
     objects = [SPARE, node("a"), pod("p", "a", owner=None)]
     answer = plan(objects, policies=excepted, now=NOW)
     assert answer.stays[0].exceptions == answer.fixes[0].exceptions == ["Pod/default/p: Stays."]

@@ -10,8 +10,9 @@ import scalegate
 from scalegate.api.settings import library_for
 from scalegate.gate.baseline import write_baseline
 from scalegate.gate.judge import Gate
+from tests.authoring.documents import document, overlay
 from tests.builders import CA, NOW, budget, node, obj, owned_by, pod, workload
-from tests.gate.scenes import SCRATCH, WEB, own, scaler
+from tests.gate.scenes import SCRATCH, WEB, scaler
 from tests.server.test_admission import Hook
 
 NAMESPACE = obj("v1", "Namespace", "default", labels={"tier": "web"})
@@ -32,16 +33,16 @@ ANCHORS = {
 
 
 def team_rules(policy, tests, verdicts):
-    def overlay(drawn):
+    def as_overlay(drawn):
         changes = [
             {"add": {"id": f"team-{number}", "when": {"all": when}, "verdict": verdict}, "before": before}
             for number, (when, verdict, before) in enumerate(drawn)
         ]
-        return own("Overlay", policy=policy, changes=changes)
+        return overlay(*changes, policy=policy)
 
     when = st.lists(st.sampled_from(tests), min_size=1, max_size=2)
     rule = st.tuples(when, st.sampled_from(verdicts), st.sampled_from(ANCHORS[policy]))
-    return st.lists(rule, max_size=3).map(overlay)
+    return st.lists(rule, max_size=3).map(as_overlay)
 
 
 policies = st.tuples(
@@ -124,9 +125,9 @@ def test_ci_and_admission_agree_on_every_change(history, policy):
     assert refused == (set() if new["spec"].get("replicas") == 0 else failing)
 
 
-CLONE_SET = own("WorkloadKind", workload={"group": "example.com", "kind": "Clones"})
+CLONE_SET = document("WorkloadKind", workload={"group": "example.com", "kind": "Clones"})
 HUGE = {"name": "proxy", "resources": {"requests": {"cpu": "100"}}}
-INJECTOR = own("Injector", name="mesh", when=[{"podLabels": WEB}], adds={"containers": [HUGE]})
+INJECTOR = document("Injector", name="mesh", when=[{"podLabels": WEB}], adds={"containers": [HUGE]})
 
 
 @st.composite

@@ -9,6 +9,7 @@ from scalegate.authoring.audits import AUDITS, Judged
 from scalegate.simulation.scale_up import pod_sets
 from scalegate.strategies import overlays
 from tests import builders
+from tests.authoring.documents import add, overlay
 from tests.builders import HOST, ZONE
 from tests.scale_up.scenes import added, apart, empty_group, replicas, spread
 
@@ -77,8 +78,7 @@ def test_no_policy_passes_a_limit_allocates_a_new_device_twice_or_adds_too_few_n
 
 
 def test_a_policy_that_lets_every_group_grow_still_meets_the_limits():
-    always = {"add": {"id": "always", "when": {"group.size": {"ge": 0}}, "verdict": "grow"}, "before": "not-autoscaled"}
-    policy = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "scale-up", "changes": [always]}
+    policy = overlay(add({"group.size": {"ge": 0}}, "grow", before="not-autoscaled"), policy="scale-up")
     assert added([empty_group("g", most=2), *replicas("web", 5, cpu="3")], policies=[policy]) == {"g": 2}
 
 

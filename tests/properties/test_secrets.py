@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from scalegate import strategies
 from scalegate.sources.demo import demo_cluster
+from tests.authoring.documents import add, overlay
 from tests.builders import NOW, decisions, node, pod, workload
 from tests.export.test_snapshot import saved
 from tests.kinds.objects import ray_cluster, spark
@@ -111,9 +112,7 @@ def test_the_servers_show_and_log_no_secret(tmp_path, write):
 
 
 def rule(when):
-    added = {"id": "own", "when": when, "verdict": "block"}
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "eviction"}
-    return overlay | {"changes": [{"add": added, "before": "mirror-pod"}]}
+    return overlay(add(when))
 
 
 OWNED = [node("a"), pod("web", "a", annotations={"owner": "shop", "token": MARKER}), pod("plain", "a")]

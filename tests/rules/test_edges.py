@@ -10,15 +10,15 @@ from scalegate.api.settings import library_for
 from scalegate.rules import durable
 from scalegate.rules.params import Params
 from scalegate.rules.values import show_value
+from tests.authoring.documents import overlay
 
 
-def eviction_with(*conditions, **more):
+def eviction_with(*conditions):
     changes = [
         {"add": {"id": f"r{number}", "when": when, "verdict": "block"}, "before": "otherwise"}
         for number, when in enumerate(conditions)
     ]
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "eviction", "changes": changes, **more}
-    return library_for([overlay]).policies["eviction"]
+    return library_for([overlay(*changes)]).policies["eviction"]
 
 
 def alternatives(count):

@@ -2,6 +2,7 @@ import pytest
 
 import scalegate
 from tests import builders
+from tests.authoring.documents import overlay
 from tests.builders import CA, HOST, NOW, ZONE, ago, decisions, evaluate, node, node_group, obj, outcomes, pod, taint
 from tests.scale_up.scenes import GPU, added, apart, empty_group, replicas, spread
 
@@ -185,8 +186,7 @@ def test_a_young_node_says_nothing_sure_of_its_group():
 
 def test_a_teams_rule_keeps_other_pods_off_gpu_nodes_in_every_verb():
     rule = {"id": "gpus-only", "when": {"newNode.gpus": {"gt": 0}, "demand.gpus": 0}, "verdict": "stay"}
-    changes = [{"add": rule, "before": "otherwise"}]
-    team = {"policies": [{"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "scale-up", "changes": changes}]}
+    team = {"policies": [overlay({"add": rule, "before": "otherwise"}, policy="scale-up")]}
     objects = [empty_group("gpu", has={GPU: "1"}), LARGE, pod("p", cpu="3")]
     assert added(objects) == {"gpu": 1}
     assert "untainted-gpu-group" in {each.code for each in evaluate(objects).warnings}
@@ -198,10 +198,9 @@ def test_a_teams_rule_keeps_other_pods_off_gpu_nodes_in_every_verb():
 
 def test_a_rule_tells_replicas_apart_by_name():
     rule = {"id": "only-the-first", "when": {"pod.name": {"not": "web-0"}}, "verdict": "stay"}
-    changes = [{"add": rule, "before": "otherwise"}]
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "scale-up", "changes": changes}
-    assert added([SMALL, *replicas("web", 3, cpu="1")], policies=[overlay]) == {"small": 1}
-    assert added([SMALL, *replicas("web", 3, cpu="1")[1:]], policies=[overlay]) == {}
+    team = overlay({"add": rule, "before": "otherwise"}, policy="scale-up")
+    assert added([SMALL, *replicas("web", 3, cpu="1")], policies=[team]) == {"small": 1}
+    assert added([SMALL, *replicas("web", 3, cpu="1")[1:]], policies=[team]) == {}
 
 
 def test_balancing_takes_no_group_past_its_maximum():

@@ -18,6 +18,7 @@ from scalegate.server.index import Index, entries_of
 from scalegate.server.metrics import Metrics
 from scalegate.server.review import Question
 from scalegate.simulation.workloads import Workloads
+from tests.authoring.documents import document, overlay
 from tests.builders import CA, NOW, budget, obj, owned_by, pod, workload
 from tests.kinds.objects import ray_cluster
 from tests.server.webhook import review
@@ -25,13 +26,7 @@ from tests.server.webhook import review
 SCRATCH = [{"name": "scratch", "emptyDir": {}}]
 WEB = {"app": "web"}
 GATE = Gate(library_for())
-MESH = {
-    "apiVersion": "scalegate/v1",
-    "kind": "Injector",
-    "name": "mesh",
-    "when": [{"podLabels": {"tier": "front"}}],
-    "adds": {"labels": {"mesh": "on"}},
-}
+MESH = document("Injector", name="mesh", when=[{"podLabels": {"tier": "front"}}], adds={"labels": {"mesh": "on"}})
 
 
 class Hook:
@@ -72,9 +67,8 @@ def rollout(lender, replicas):
     return obj("argoproj.io/v1alpha1", "Rollout", lender, "default", spec=spec)
 
 
-def overlay(policy, before, **rule):
-    changes = [{"add": rule, "before": before}]
-    return {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": policy, "changes": changes}
+def with_rule(policy, before, **rule):
+    return overlay({"add": rule, "before": before}, policy=policy)
 
 
 def test_a_clean_workload_passes_in_silence():
@@ -193,7 +187,7 @@ def test_a_daemon_set_is_refused_for_breaking_a_budget_that_others_share():
 @pytest.mark.parametrize(("expires", "allowed"), [("2999-01-01", True), ("2020-01-01", False)])
 def test_an_exception_applies_until_it_expires_and_then_says_so(expires, allowed):
     exception = {"namespace": "default", "reason": "moving to a volume claim", "expires": expires}
-    gate = Gate(library_for({"apiVersion": "scalegate/v1", "kind": "Exceptions", "exceptions": [exception]}))
+    gate = Gate(library_for(document("Exceptions", exceptions=[exception])))
     response = Hook(gate=gate)(web(volumes=SCRATCH))
     assert (response.allowed, "expired" in str(response.warnings)) == (allowed, not allowed)
 
@@ -255,7 +249,7 @@ def test_a_workload_that_a_user_takes_from_its_controller_is_judged_like_a_new_o
 def test_a_warning_that_becomes_an_error_is_refused():
     pinned = {CA + "safe-to-evict": "false"}
     when = {"eviction.verdict": "block", "workload.replicas": {"gt": 3}}
-    hook = Hook(gate=Gate(library_for(overlay("gate", "deliberate", id="few", when=when, verdict="error"))))
+    hook = Hook(gate=Gate(library_for(with_rule("gate", "deliberate", id="few", when=when, verdict="error"))))
     sizes = ((2, 3), (2, 50), (50, 40), (50, 2))
     allowed = [hook(web(new, annotations=pinned), web(old, annotations=pinned)).allowed for old, new in sizes]
     assert allowed == [True, False, True, True]
@@ -301,7 +295,7 @@ def test_a_running_pods_annotations_are_judged_when_they_change():
 
 def test_an_exception_may_name_the_owner_of_a_pod():
     exception = {"workload": "Kafka/default/main", "reason": "Brokers are rolled by their operator."}
-    gate = Gate(library_for({"apiVersion": "scalegate/v1", "kind": "Exceptions", "exceptions": [exception]}))
+    gate = Gate(library_for(document("Exceptions", exceptions=[exception])))
     assert Hook(gate=gate, pod_mode="deny")(pod("p", owner="Kafka/main")).allowed
 
 
@@ -320,9 +314,9 @@ def test_a_teams_own_rules_and_kinds_apply():
     tagged = {"cel": "object.spec.containers.exists(c, c.image == 'app')"}
     custom = {"workload": {"group": "example.com", "kind": "Worker"}, "template": "spec.pod", "replicas": "spec.size"}
     policies = [
-        overlay("eviction", "mirror-pod", id="app", when={"all": [tagged, {"pod.name": "web"}]}, verdict="block"),
-        overlay("gate", "excepted", id="lonely", when={"workload.replicas": 1}, verdict="error", reason="Lonely"),
-        {"apiVersion": "scalegate/v1", "kind": "WorkloadKind", **custom},
+        with_rule("eviction", "mirror-pod", id="app", when={"all": [tagged, {"pod.name": "web"}]}, verdict="block"),
+        with_rule("gate", "excepted", id="lonely", when={"workload.replicas": 1}, verdict="error", reason="Lonely"),
+        document("WorkloadKind", **custom),
     ]
     hook = Hook(gate=Gate(library_for(policies)))
     lonely = workload("Deployment", "api", 1)
@@ -437,7 +431,7 @@ def test_a_request_leaves_nothing_for_the_garbage_collector():
 def test_a_budget_over_many_workloads_finds_the_one_that_differs_and_stops_at_many():
     crowd = [workload("Deployment", f"app-{number:02}", 2, labels=WEB) for number in range(60)]
     exception = {"workload": "Deployment/default/app-2*", "reason": "Agreed."}
-    gate = Gate(library_for({"apiVersion": "scalegate/v1", "kind": "Exceptions", "exceptions": [exception]}))
+    gate = Gate(library_for(document("Exceptions", exceptions=[exception])))
     hook = Hook(*crowd, workload("Job", "last", labels=WEB))
     assert not hook(budget("all", WEB, maxUnavailable=1)).allowed
     assert [each["subject"] for each in hook.record["findings"]] == ["Job/default/last"]

@@ -9,6 +9,7 @@ from scalegate.server.index import Index
 from scalegate.server.metrics import Metrics
 from scalegate.sources.live import cache as cache_module
 from scalegate.sources.live.feed import LiveCluster, connect
+from tests.authoring.documents import document
 from tests.builders import obj, owned_by, workload
 from tests.sources.fake_api import FakeApi
 
@@ -108,7 +109,7 @@ def test_it_is_not_ready_until_every_kind_is_listed_and_stays_ready_through_an_o
 
 def test_a_custom_kind_is_followed_from_when_it_is_installed_and_while_it_is_declared(api, cache, index):
     declared = {"workload": {"group": "example.com", "kind": "Worker"}, "template": "spec.template"}
-    fill(cache, Gate(library_for({"apiVersion": "scalegate/v1", "kind": "WorkloadKind", **declared})).kinds)
+    fill(cache, Gate(library_for(document("WorkloadKind", **declared))).kinds)
     api.put(obj("example.com/v1", "Worker", "w", "default", spec=deployment("w")["spec"]))
     api.serve("example.com/v1", "Worker", "workers")
     eventually(lambda: index.get("Worker/default/w"))

@@ -7,6 +7,7 @@ import pytest
 
 import scalegate
 from scalegate import InputError, LiveCluster
+from tests.authoring.documents import overlay
 from tests.builders import NOW, budget, decisions, evaluate, node, node_group, obj, outcomes, pod, workload
 from tests.export.test_snapshot import saved
 from tests.sources.fake_api import FakeApi
@@ -73,8 +74,7 @@ def test_a_snapshot_of_a_part_is_a_part(sign, anonymize):
 
 
 def test_a_policy_without_the_rule_for_it_calls_no_node_free_either():
-    overlay = {"apiVersion": "scalegate/v1", "kind": "Overlay", "policy": "scale-down"}
-    without = overlay | {"changes": [{"disable": "pods-missing"}]}
+    without = overlay({"disable": "pods-missing"}, policy="scale-down")
     assert verdicts(PARTS["no pod in kube-system"], policies=without) == {"undecided"}
 
 
