@@ -14,8 +14,7 @@ from scalegate.sources.live.feed import connect
 from tests.builders import CA, NOW, node, owned_by, pod, workload
 from tests.kinds.objects import custom, job_set, ray_cluster, ray_spec, train_job, training_runtime
 from tests.server.test_admission import Hook
-from tests.server.test_cache import eventually
-from tests.sources.fake_api import FakeApi
+from tests.sources.fake_api import FakeApi, eventually
 
 RUNTIME = "trainer.kubeflow.org", "ClusterTrainingRuntime", "ml", "torch"
 SCRATCH = {"volumes": [{"name": "scratch", "emptyDir": {}}]}
@@ -44,7 +43,7 @@ def test_a_live_read_lists_them(live):
 
 
 def test_the_webhook_is_ready_though_its_role_lacks_one_and_judges_with_what_is_used(api, live):
-    api.faults["rayclusters"] = lambda _: (403, {"message": "forbidden"})
+    api.forbid("rayclusters")
     hook = Hook()
     assert hook(train_job()).allowed
     cache = Cache(connect(live), hook.index, Metrics())

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from scalegate.api.settings import library_for
@@ -11,17 +9,10 @@ from scalegate.sources.live import cache as cache_module
 from scalegate.sources.live.feed import LiveCluster, connect
 from tests.authoring.documents import document
 from tests.builders import obj, owned_by, workload
-from tests.sources.fake_api import FakeApi
+from tests.sources.fake_api import FakeApi, eventually
 
 BUILT_IN = Gate(library_for()).kinds
 DOWN = 503, {"message": "shutting down"}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def deployment(name, replicas=1):

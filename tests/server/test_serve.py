@@ -124,10 +124,7 @@ def test_exclude_leaves_a_file_of_the_dump_out(tmp_path):
     (dump / "broken.json").write_text("{")
     with Webhook(tmp_path, "--cluster", dump, "--exclude", "broken.json") as webhook:
         webhook.wait_until_ready()
-        assert (
-            b"NotEnoughPdb"
-            in webhook.request("POST", "/validate", json.dumps(review(workload("Deployment", "web", 1))))[1].encode()
-        )
+        assert "NotEnoughPdb" in webhook.ask(workload("Deployment", "web", 1))["warnings"][0]
 
 
 def test_sigterm_lets_a_request_finish(tmp_path, write):

@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import time
 from collections import defaultdict
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,14 @@ from scalegate_schemas.objects.kinds import KINDS
 
 TOKEN = "test-token"
 _ADD_ONS = ("argoproj.io", "keda.sh", "karpenter.sh", "scalegate")
+
+
+def eventually(condition):
+    """Waits for a client to catch up."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 class FakeApi:

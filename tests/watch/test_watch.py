@@ -1,6 +1,5 @@
 import gc
 import json
-import time
 from datetime import timedelta
 
 import pytest
@@ -9,20 +8,12 @@ import scalegate
 from scalegate import InputError, LiveCluster, limits
 from scalegate.api.watch import Watch
 from tests.builders import CA, NOW, ago, budget, node, node_group, obj, pod
-from tests.sources.fake_api import FakeApi
+from tests.sources.fake_api import FakeApi, eventually
 from tests.watch.process import Watching
 
 PINNED = {CA + "safe-to-evict": "false"}
 GPU_NODE = node("gpu", group="gpus", labels={"node.kubernetes.io/instance-type": "big"}, has={"nvidia.com/gpu": "8"})
 CLUSTER = [GPU_NODE, node("busy"), pod("web", on="busy", cpu="3"), pod("notebook", on="gpu", annotations=PINNED)]
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def evaluated(watch):
@@ -37,7 +28,7 @@ def evaluated(watch):
 def live(tmp_path):
     with FakeApi(CLUSTER) as api:
         watch = Watch([LiveCluster(kubeconfig=api.kubeconfig(tmp_path / "config"))], dict, now=NOW)
-        until(lambda: evaluated(watch))
+        eventually(lambda: evaluated(watch))
         yield api, watch
         watch.mirror.stop()
 
@@ -88,7 +79,7 @@ def test_it_follows_the_cluster_and_agrees_with_evaluate(live, tmp_path):
     assert sum(watch.last.samples["blocked_gpus"].values()) == 8
     api.delete(CLUSTER[-1])
     api.put(pod("late", on="gpu", owner=None, annotations={CA + "safe-to-evict": "true"}))
-    until(lambda: evaluated(watch) and b"Pod/default/late" in watch.last.document("json", ""))
+    eventually(lambda: evaluated(watch) and b"Pod/default/late" in watch.last.document("json", ""))
     report = scalegate.evaluate(LiveCluster(kubeconfig=tmp_path / "config"), now=NOW)
     assert json.loads(watch.last.document("json", ""))["decisions"] == json.loads(report.model_dump_json())["decisions"]
     assert watch.last.samples["blocked_gpus"] == {}
@@ -101,7 +92,9 @@ def test_churn_leaves_nothing_behind(live):
         for number in rounds:
             churning = pod(f"job-{number}", on="gpu", cpu=f"{number + 1}m", labels={"run": str(number)})
             api.put(churning)
-            until(lambda name=f"job-{number}": evaluated(watch) and name.encode() in watch.last.document("json", ""))
+            eventually(
+                lambda name=f"job-{number}": evaluated(watch) and name.encode() in watch.last.document("json", "")
+            )
             api.delete(churning)
         gc.collect()
         return sum(str(type(each).__module__).startswith("scalegate") for each in gc.get_objects())
@@ -116,11 +109,13 @@ def test_a_kind_that_may_not_be_listed_is_named_and_pods_must_be(tmp_path):
             api.forbid(plural)
             watch = Watch([LiveCluster(kubeconfig=api.kubeconfig(tmp_path / "config"))], dict)
             if plural == "pods":
-                until(lambda watch=watch: all(each.connected is not None for each in watch.mirror._stores.values()))
+                eventually(
+                    lambda watch=watch: all(each.connected is not None for each in watch.mirror._stores.values())
+                )
                 with pytest.raises(InputError, match="can't list or watch pods"):
                     watch.evaluate()
             else:
-                until(lambda watch=watch: evaluated(watch))
+                eventually(lambda watch=watch: evaluated(watch))
                 assert b"storageclasses could not be listed" in watch.last.document("json", "")
             watch.mirror.stop()
 
