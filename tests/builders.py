@@ -13,8 +13,8 @@ DRIVER = "gpu.example.com"
 DRA = "resource.k8s.io/v1"
 
 
-def ago(**time):
-    return (NOW - timedelta(**time)).strftime("%Y-%m-%dT%H:%M:%SZ")
+def ago(now=NOW, **time):
+    return (now - timedelta(**time)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def obj(api_version, kind, name, namespace=None, labels=None, annotations=None, created=None, **body):
@@ -35,6 +35,18 @@ def node(name, cpu="4", group="general", labels=None, annotations=None, ready="T
 
 def taint(key, value="", effect="NoSchedule"):
     return {"key": key, "value": value, "effect": effect}
+
+
+def apart(app, key=HOST):
+    """The affinity that keeps a pod out of the domains where the app has pods."""
+    term = {"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": key}
+    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+
+
+def spread(app, key, **more):
+    """The constraints that spread the app's pods evenly."""
+    selector = {"labelSelector": {"matchLabels": {"app": app}}}
+    return [{"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": "DoNotSchedule", **selector, **more}]
 
 
 def pod_spec(cpu="100m", requests=None, **spec):

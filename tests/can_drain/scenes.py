@@ -1,7 +1,7 @@
 """Small clusters to drain."""
 
 import scalegate
-from tests.builders import HOST, NOW, budget, pod
+from tests.builders import NOW, budget, pod
 
 UNREADY = {"conditions": [{"type": "Ready", "status": "False"}]}
 TOLERATES_ALL = [{"operator": "Exists"}]
@@ -22,11 +22,6 @@ def with_metadata(item, **metadata):
 
 def one_at_a_time(app, **spec):
     return budget(app, {"app": app}, maxUnavailable=1, **spec)
-
-
-def apart(app):
-    term = {"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": HOST}
-    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
 
 
 def drain(nodes, objects, **options):

@@ -4,10 +4,9 @@ import pytest
 
 import scalegate
 from tests.authoring.documents import add, overlay
-from tests.builders import CA, HOST, NOW, ago, budget, node, pod, workload
+from tests.builders import CA, HOST, NOW, ago, apart, budget, node, pod, spread, workload
 from tests.can_drain.scenes import (
     TOLERATES_ALL,
-    apart,
     decision,
     drain,
     noted,
@@ -113,10 +112,7 @@ def test_an_ordered_stateful_set_replaces_no_pod_after_an_unready_one(policy, ex
 
 @pytest.mark.parametrize(("policy", "finishes"), [("Ignore", False), ("Honor", True)])
 def test_a_cordoned_node_is_an_empty_domain_unless_taints_are_honored(policy, finishes):
-    spread = {"maxSkew": 1, "topologyKey": HOST, "whenUnsatisfiable": "DoNotSchedule", "nodeTaintsPolicy": policy}
-    pods = replicas(
-        "web", "a", "b", "c", topologySpreadConstraints=[{**spread, "labelSelector": {"matchLabels": {"app": "web"}}}]
-    )
+    pods = replicas("web", "a", "b", "c", topologySpreadConstraints=spread("web", HOST, nodeTaintsPolicy=policy))
     assert drain("a,b", [*NODES, *pods, one_at_a_time("web")]).finishes == finishes
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.builders import HOST, ZONE, budget, node, obj, pod, workload
-from tests.can_drain.scenes import TOLERATES_ALL, apart, decision, drain, noted, one_at_a_time, replicas, stuck, unready
+from tests.builders import HOST, ZONE, apart, budget, node, obj, pod, workload
+from tests.can_drain.scenes import TOLERATES_ALL, decision, drain, noted, one_at_a_time, replicas, stuck, unready
 
 POOL = "pool=old"
 

@@ -6,6 +6,7 @@ from tests.builders import (
     HOST,
     NOW,
     ZONE,
+    apart,
     claim_template,
     gpu_class,
     gpu_slice,
@@ -16,12 +17,12 @@ from tests.builders import (
     pod_template,
     provisioning_request,
     slice_spec,
+    spread,
     uses_template,
     workload,
 )
 
 NODES = [node("a"), node("b")]
-SELF = {"matchLabels": {"app": "w"}}
 
 
 def fitted(manifests, cluster=NODES, **options):
@@ -98,8 +99,7 @@ def test_a_request_gets_only_the_devices_that_the_workloads_leave():
 
 @pytest.mark.parametrize(("key", "expected"), [(HOST, (3, 3, True)), (ZONE, (0, 0, False))])
 def test_anti_affinity_limits_what_new_nodes_hold(key, expected):
-    apart = {"requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": key, "labelSelector": SELF}]}
-    (found,) = fitted([workload("Job", "w", 4, affinity={"podAntiAffinity": apart})], [node("a", labels={ZONE: "x"})])
+    (found,) = fitted([workload("Job", "w", 4, affinity=apart("w", key))], [node("a", labels={ZONE: "x"})])
     assert needs(found) == {"general": expected}
 
 
@@ -108,9 +108,8 @@ def test_anti_affinity_limits_what_new_nodes_hold(key, expected):
     [("general", 40, (32, 8, True)), ("general", 400, (392, 98, True)), ("other", 40, (1, 1, False))],
 )
 def test_a_spread_over_zones_needs_new_nodes_in_each(second_group, replicas, expected):
-    spread = [{"maxSkew": 1, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": SELF}]
     cluster = [node("a", labels={ZONE: "x"}), node("b", group=second_group, labels={ZONE: "y"})]
-    (found,) = fitted([workload("Job", "w", replicas, cpu="1", topologySpreadConstraints=spread)], cluster)
+    (found,) = fitted([workload("Job", "w", replicas, cpu="1", topologySpreadConstraints=spread("w", ZONE))], cluster)
     assert (found.fit, needs(found)["general"]) == (8, expected)
 
 

@@ -1,10 +1,9 @@
 """Karpenter's objects, as small as the real API server accepts them, and an invented catalog."""
 
-from datetime import UTC, datetime, timedelta
+from tests.builders import HOST, NOW, ZONE, ago
 
-NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
 POOL, CAPACITY, SHIELD = "karpenter.sh/nodepool", "karpenter.sh/capacity-type", "karpenter.sh/do-not-disrupt"
-TYPE, ZONE, HOST = "node.kubernetes.io/instance-type", "topology.kubernetes.io/zone", "kubernetes.io/hostname"
+TYPE = "node.kubernetes.io/instance-type"
 FAMILY, CORES, ARCH = "karpenter.k8s.aws/instance-family", "karpenter.k8s.aws/instance-cpu", "kubernetes.io/arch"
 # The kwok provider counts minValues only for labels of its own.
 KWOK_FAMILY = "karpenter.kwok.sh/instance-family"
@@ -40,10 +39,6 @@ def _instance_type(family, cores):
 
 TYPES = {each["name"]: each for each in (_instance_type(f, n) for f in FAMILIES for n in (2, 4, 8, 16, 32))}
 CATALOG = {"apiVersion": "scalegate/v1", "kind": "InstanceTypes", "instanceTypes": list(TYPES.values())}
-
-
-def ago(now=NOW, **length):
-    return (now - timedelta(**length)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def requirement(key, *values, operator="In", **more):

@@ -11,7 +11,21 @@ from scalegate.simulation.edits import Patcher
 from scalegate.sources.reader import read_cluster
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget
-from tests.builders import CA, HOST, NOW, ago, budget, node, node_group, obj, owned_by, pod, taint, workload
+from tests.builders import (
+    CA,
+    HOST,
+    NOW,
+    ago,
+    budget,
+    node,
+    node_group,
+    obj,
+    owned_by,
+    pod,
+    spread,
+    taint,
+    workload,
+)
 
 APP = {"app": "cart"}
 PINNED = {CA + "safe-to-evict": "false"}
@@ -182,16 +196,11 @@ def test_an_operators_pod_is_annotated_in_the_operators_object_too():
 
 
 def test_a_spread_over_hosts_gets_to_honor_taints():
-    spread = {
-        "maxSkew": 1,
-        "topologyKey": HOST,
-        "whenUnsatisfiable": "DoNotSchedule",
-        "labelSelector": {"matchLabels": APP},
-    }
-    answer = explain("node/a", [*map(node, "abc"), *app("abc", topologySpreadConstraints=[spread])], now=NOW)
+    objects = [*map(node, "abc"), *app("abc", topologySpreadConstraints=spread("cart", HOST))]
+    answer = explain("node/a", objects, now=NOW)
     (fix,) = answer.fixes
     assert patches(fix)[0][1]["spec"]["template"]["spec"] == {
-        "topologySpreadConstraints": [{**spread, "nodeTaintsPolicy": "Honor"}]
+        "topologySpreadConstraints": spread("cart", HOST, nodeTaintsPolicy="Honor")
     }
     assert "empty domain" in answer.blockers[0].causes[0]
 

@@ -131,12 +131,12 @@ def test_generated_clusters_have_plans_worth_checking():
 
 @st.composite
 def replica_specs(draw):
-    own = {"labelSelector": {"matchLabels": {"app": "new"}}, "topologyKey": draw(st.sampled_from([HOST, ZONE]))}
+    key = draw(st.sampled_from([HOST, ZONE]))
     constraints = (
         {},
         {"resourceClaims": make.uses_template("gpu")},
-        {"topologySpreadConstraints": [{**own, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}]},
-        {"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [own]}}},
+        {"topologySpreadConstraints": make.spread("new", key)},
+        {"affinity": make.apart("new", key)},
     )
     return {"cpu": str(draw(st.integers(1, 3))), **draw(st.sampled_from(constraints))}
 

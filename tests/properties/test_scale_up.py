@@ -10,8 +10,8 @@ from scalegate.simulation.scale_up import pod_sets
 from scalegate.strategies import overlays
 from tests import builders
 from tests.authoring.documents import add, overlay
-from tests.builders import HOST, ZONE
-from tests.scale_up.scenes import added, apart, empty_group, replicas, spread
+from tests.builders import HOST, ZONE, apart, spread
+from tests.scale_up.scenes import added, empty_group, replicas
 
 FEW = settings(max_examples=10)
 SEARCH = settings(max_examples=300, phases=[Phase.generate])

@@ -19,13 +19,3 @@ def added(objects, **options):
     """The groups that grow."""
     found = decisions("scale-up", objects, only=["scale-up"], **options)
     return {name: each.details["add"] for name, each in found.items() if each.details["add"]}
-
-
-def apart(name, key):
-    term = {"labelSelector": {"matchLabels": {"app": name}}, "topologyKey": key}
-    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
-
-
-def spread(name, key, skew=1, **more):
-    selector = {"labelSelector": {"matchLabels": {"app": name}}}
-    return [{"maxSkew": skew, "topologyKey": key, "whenUnsatisfiable": "DoNotSchedule", **selector, **more}]

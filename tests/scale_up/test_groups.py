@@ -3,8 +3,24 @@ import pytest
 import scalegate
 from tests import builders
 from tests.authoring.documents import overlay
-from tests.builders import CA, HOST, NOW, ZONE, ago, decisions, evaluate, node, node_group, obj, outcomes, pod, taint
-from tests.scale_up.scenes import GPU, added, apart, empty_group, replicas, spread
+from tests.builders import (
+    CA,
+    HOST,
+    NOW,
+    ZONE,
+    ago,
+    apart,
+    decisions,
+    evaluate,
+    node,
+    node_group,
+    obj,
+    outcomes,
+    pod,
+    spread,
+    taint,
+)
+from tests.scale_up.scenes import GPU, added, empty_group, replicas
 
 SMALL, LARGE = empty_group("small"), empty_group("large", "16", "64Gi")
 FULL = [node("a"), pod("load", "a", cpu="4")]
@@ -128,11 +144,6 @@ def test_new_nodes_have_devices_of_their_own():
     assert added([SMALL, dra, builders.gpu_class(), builders.claim_template("two", 2), *pods]) == {"dra": 3}
 
 
-def test_daemon_sets_take_room_on_a_new_node():
-    agent = builders.workload("DaemonSet", "agent", cpu="500m")
-    assert added([SMALL, agent, *replicas("web", 4, cpu="2")]) == {"small": 4}
-
-
 def test_a_running_node_is_copied_without_the_taints_of_its_state():
     marked = node("a", taints=[taint("example.com/repair")])
     assert added([marked, pod("p")], params={"status-taint": "example.com/repair"}) == {"general": 1}
@@ -215,10 +226,10 @@ def test_groups_of_one_azure_pool_are_similar_whatever_their_size(other_pool, ex
     assert added([*groups, *replicas("web", 4, cpu="4")], params={"balance-similar-node-groups": True}) == expected
 
 
-def test_daemon_sets_take_room_on_each_new_node():
-    agent = builders.workload("DaemonSet", "agent", cpu="1")
-    assert added([SMALL, *replicas("web", 12, cpu="1")]) == {"small": 3}
-    assert added([SMALL, agent, *replicas("web", 12, cpu="1")]) == {"small": 4}
+@pytest.mark.parametrize(("agent_cpu", "count", "cpu", "without"), [("500m", 4, "2", 2), ("1", 12, "1", 3)])
+def test_daemon_sets_take_room_on_each_new_node(agent_cpu, count, cpu, without):
+    agent, pods = builders.workload("DaemonSet", "agent", cpu=agent_cpu), replicas("web", count, cpu=cpu)
+    assert (added([SMALL, *pods]), added([SMALL, agent, *pods])) == ({"small": without}, {"small": 4})
 
 
 def test_a_pod_that_may_get_no_node_leaves_the_room_to_one_that_may():

@@ -1,8 +1,8 @@
 import pytest
 
 from tests import builders
-from tests.builders import HOST, ZONE, decisions, node, obj, pod, taint
-from tests.scale_up.scenes import GPU, spread
+from tests.builders import HOST, ZONE, decisions, node, obj, pod, spread, taint
+from tests.scale_up.scenes import GPU
 
 GPUS = [node(name, has={GPU: "2"}) for name in "abcd"]
 DEVICES = [node("a"), node("b"), builders.gpu_class(), builders.gpu_slice("a", 2), builders.gpu_slice("b", 2)]
