@@ -39,16 +39,18 @@ def is_expendable(pod: Pod, run: Run) -> bool:
     return spec.priority is not None and spec.priority < run.params["expendable-pods-priority-cutoff"]
 
 
-def leave_out_expendable_pods(run: Run) -> int:
-    """Returns how many there were."""
+def expendable_pods(run: Run) -> list[Pod]:
+    """Those on the nodes of Cluster Autoscaler, which takes their room for free. Karpenter doesn't."""
     snapshot, cutoff = run.snapshot, run.params["expendable-pods-priority-cutoff"]
     low = (pods for priority, pods in run.cluster.pods.by_priority.items() if (priority or 0) < cutoff)
     pods = chain(*low, *run.bookings.values())
     placed = ((pod, node) for pod in pods if is_expendable(pod, run) and (node := snapshot.node_of(pod)))
-    expendable = [pod for pod, node in placed if not follows_karpenter(run, run.cluster.get(Node, node))]
-    for pod in expendable:
-        snapshot.remove(pod)
-    return len(expendable)
+    return [pod for pod, node in placed if not follows_karpenter(run, snapshot.table.node(node))]
+
+
+def leave_out_expendable_pods(run: Run) -> None:
+    for pod in expendable_pods(run):
+        run.snapshot.remove(pod)
 
 
 class NodeJudge:

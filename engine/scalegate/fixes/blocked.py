@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from scalegate.decisions.run import UNKNOWABLE, Judgement, Run
-from scalegate.decisions.scale_down import leave_out_expendable_pods
 from scalegate.fixes.blockers import first_blocker
 from scalegate.fixes.judging import Judges, blocking_pods
-from scalegate.fixes.karpenter import candidate_for
+from scalegate.fixes.karpenter import candidate_for, each_alone
 from scalegate.fixes.teams import team_of
-from scalegate.progress import tracked
 from scalegate.snapshot.nodes import Mask
 from scalegate_schemas.answers.diff import Cause
 from scalegate_schemas.facts.nodes import ScaleDownOutputs
@@ -18,13 +16,13 @@ from scalegate_schemas.objects.nodes import Node
 
 def blocked_nodes(run: Run, by: str | None = None) -> dict[str, list[Cause]]:
     """For a run that has judged scale-down. Each node is judged alone, and `by` is the label that names teams."""
-    judges, destinations, blocked = Judges(run), run.destinations(), {}
-    with run.snapshot.fork():
-        leave_out_expendable_pods(run)
-        for node in tracked(run.cluster.all(Node), "Finding blocked nodes"):
-            if causes := causes_of(judges, node, run.judged["scale-down"][node.subject], destinations, by):
-                blocked[node.name] = causes
-    return blocked
+    judges, destinations = Judges(run), run.destinations()
+
+    def causes(node: Node) -> list[Cause]:
+        return causes_of(judges, node, run.judged["scale-down"][node.subject], destinations, by)
+
+    found = each_alone(run, run.cluster.all(Node), causes, "Finding blocked nodes")
+    return {name: each for name, each in found.items() if each}
 
 
 def causes_of(

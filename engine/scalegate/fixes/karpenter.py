@@ -1,15 +1,16 @@
 """Karpenter's commands as the removals of a plan, and its nodes as candidates for fixes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from scalegate.decisions.karpenter import follows_karpenter
 from scalegate.decisions.karpenter.commands import Command, settle
 from scalegate.decisions.karpenter.consolidation import resumed
 from scalegate.decisions.run import Run
-from scalegate.decisions.scale_down import Candidate
+from scalegate.decisions.scale_down import Candidate, leave_out_expendable_pods
+from scalegate.progress import tracked
 from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.karpenter import POOL
 from scalegate.simulation.karpenter.provisioning import Launch
@@ -19,6 +20,7 @@ from scalegate_schemas.objects.meta import amounts
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.report import Notice
 
+T = TypeVar("T")
 _UNKNOWN = "node of a type that the input doesn't show"
 
 
@@ -31,9 +33,21 @@ class Settled(NamedTuple):
     warnings: list[Notice]
 
 
+def each_alone(run: Run, nodes: Sequence[Node], ask: Callable[[Node], T], doing: str) -> dict[str, T]:
+    """By name, in their order. One autoscaler's view of the snapshot never reaches the nodes of the other."""
+    answers: dict[str, T] = {}
+    for of_karpenter in (False, True):
+        own = [node for node in nodes if follows_karpenter(run, node) == of_karpenter]
+        with run.snapshot.fork():
+            if not of_karpenter:
+                leave_out_expendable_pods(run)
+            answers |= {node.name: ask(node) for node in tracked(own, doing)}
+    return {node.name: answers[node.name] for node in nodes}
+
+
 @contextmanager
 def candidate_for(run: Run, node: Node, destinations: Mask, timers_over: bool = False) -> Iterator[Candidate]:
-    """The node as its own autoscaler sees it. The first use for a snapshot must be outside any fork."""
+    """The node as its own autoscaler sees it. For nodes of both kinds, call it within `each_alone`."""
     if not follows_karpenter(run, node):
         yield Candidate(run, node, destinations)
         return

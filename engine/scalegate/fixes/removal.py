@@ -7,7 +7,7 @@ from functools import cached_property
 
 from scalegate.decisions.karpenter import follows_karpenter
 from scalegate.decisions.run import Judgement, Run
-from scalegate.decisions.scale_down import Candidate, move_facts
+from scalegate.decisions.scale_down import Candidate, leave_out_expendable_pods, move_facts
 from scalegate.fixes.judging import Judges
 from scalegate.fixes.karpenter import Settled, consolidate
 from scalegate.progress import tracked
@@ -42,6 +42,7 @@ def remaining_nodes(run: Run) -> list[Node]:
 def settle(judges: Judges, run: Run, nodes: Sequence[Node], commitments: Commitments) -> Settled:
     """Remove as many of the nodes as can go. It leaves the snapshot and `commitments` in the end state."""
     of_karpenter = consolidate(run, [node for node in nodes if follows_karpenter(run, node)], commitments.staying)
+    leave_out_expendable_pods(run)
     waves = _Waves(judges, run, commitments)
     waves.remove([node for node in nodes if not follows_karpenter(run, node)])
     first = sorted(removal.node for removal in waves.removals if removal.wave == 1)

@@ -1,7 +1,7 @@
 """What runs on every node, with fork and revert."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from operator import attrgetter
 from typing import NamedTuple
@@ -79,6 +79,10 @@ class Snapshot:
     def fork(self) -> AbstractContextManager[Fork]:
         """Changes made inside the block are reverted at its end, unless the fork is kept."""
         return self._journal.fork()
+
+    def on_revert(self, undo: Callable[[], object]) -> None:
+        """For what a caller keeps about the changes that it has just made."""
+        self._journal.on_revert(undo)
 
     def free(self, resource: str) -> Column:
         """Per node. It is negative where pods were added by force."""

@@ -63,7 +63,7 @@ def provision_backlog(run: Run) -> Backlog:
 
 
 class Consolidation:
-    """It changes the snapshot, so get one from `consolidation` or `resumed`."""
+    """It changes the snapshot, so get one from `consolidating` or `resumed`."""
 
     def __init__(self, run: Run, backlog: Backlog, timers_over: bool = False) -> None:
         pools = Pools(run)
@@ -130,11 +130,12 @@ _backlogs: WeakKeyDictionary[Snapshot, Backlog] = WeakKeyDictionary()
 
 @contextmanager
 def resumed(run: Run, timers_over: bool = False, keep: bool = False) -> Iterator[Consolidation]:
-    """For a verb that asks many times. The first use launches nodes for good, so it must be outside any fork."""
-    if run.snapshot not in _backlogs:
-        _backlogs[run.snapshot] = provision_backlog(run)
-    with run.snapshot.fork() as fork:
-        yield (consolidation := Consolidation(run, _backlogs[run.snapshot], timers_over))
+    """For a verb that asks many times. The nodes that the first use launches stay until the caller's fork ends."""
+    if (snapshot := run.snapshot) not in _backlogs:
+        _backlogs[snapshot] = provision_backlog(run)
+        snapshot.on_revert(lambda: _backlogs.pop(snapshot))
+    with snapshot.fork() as fork:
+        yield (consolidation := Consolidation(run, _backlogs[snapshot], timers_over))
         if keep:
             consolidation.disruptions.finish()
             fork.keep()

@@ -70,7 +70,8 @@ class _Tracer:
 def _of_node(run: Run, node: Node) -> Explanation:
     tracer = _Tracer(run, {node.subject}, ["readiness"])
     run_prerequisites(run, "scale-down")
-    leave_out_expendable_pods(run)
+    if not follows_karpenter(run, node):
+        leave_out_expendable_pods(run)
     judges = Judges(run)
     with candidate_for(run, node, run.destinations()) as candidate:
         decision, question = run.record(candidate.verdict()), judges.about_node(candidate)

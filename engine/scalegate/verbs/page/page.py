@@ -10,11 +10,10 @@ from scalegate.decisions.run import Run
 from scalegate.fixes.blocked import causes_of
 from scalegate.fixes.blockers import blockers_of_node
 from scalegate.fixes.judging import Judges, blocking_pods
-from scalegate.fixes.karpenter import candidate_for
+from scalegate.fixes.karpenter import candidate_for, each_alone
 from scalegate.fixes.ranking import Fixes
 from scalegate.fixes.removal import Commitments, remaining_nodes
 from scalegate.fixes.savings import Appraiser, worth
-from scalegate.progress import tracked
 from scalegate.sources.prices import Prices
 from scalegate.verbs.explain.utilization import utilization_of
 from scalegate.verbs.plan.plan import PlanRequest, plan_for
@@ -59,14 +58,16 @@ class _Nodes:
     def explained(self) -> dict[str, PageNode]:
         """In a large cluster, moves and fixes are tried only for the blocked nodes that cost the most."""
         nodes = remaining_nodes(self._run)
-        found = {node.name: self._judged(node) for node in tracked(nodes, "Judging nodes")}
+        found = each_alone(self._run, nodes, self._judged, "Judging nodes")
         staying = [node for node in nodes if found[node.name].state != "goes"]
         staying.sort(
             key=lambda node: (found[node.name].state == "blocked", worth(self._appraiser.of([node]))), reverse=True
         )
         fixes = Fixes(self._judges, self._appraiser, Commitments())
-        for rank, node in enumerate(tracked(staying, "Explaining nodes")):
-            shown, in_full = found[node.name], rank < limits.NODES_EXPLAINED
+        dearest = {node.name for node in staying[: limits.NODES_EXPLAINED]}
+
+        def explain(node: Node) -> None:
+            shown, in_full = found[node.name], node.name in dearest
             with candidate_for(self._run, node, self._destinations) as candidate:
                 candidate.verdict()
                 room = not in_full and not candidate.unplaced
@@ -74,6 +75,8 @@ class _Nodes:
             shown.blocked_by = sorted(set(self._blocked_by(node)))
             if shown.decision.verdict == "keep":
                 shown.fixes = fixes.for_node(node) if in_full else None
+
+        each_alone(self._run, staying, explain, "Explaining nodes")
         return found
 
     def _judged(self, node: Node) -> PageNode:

@@ -10,7 +10,7 @@ from scalegate.decisions.pending import pending_pods
 from scalegate.decisions.pipeline import run_policies, run_prerequisites
 from scalegate.decisions.report import common_fields
 from scalegate.decisions.run import UNKNOWABLE, Run
-from scalegate.decisions.scale_down import is_expendable, leave_out_expendable_pods
+from scalegate.decisions.scale_down import expendable_pods, is_expendable
 from scalegate.fixes.judging import Judges, exceptions_for
 from scalegate.fixes.ranking import Fixes
 from scalegate.fixes.removal import Commitments, remaining_nodes, settle
@@ -121,7 +121,7 @@ def _prepare(run: Run, what_if: WhatIf) -> tuple[Commitments, list[PodPlacement]
     # What the eviction policy says of single pods is for `evaluate` and `explain`.
     of_pods = {id(each) for eviction in run.evictions.values() for each in eviction.warnings}
     warnings = [*(each for each in run.warnings if id(each) not in of_pods), *what_if.warnings]
-    if expendable := leave_out_expendable_pods(run):
+    if expendable := len(expendable_pods(run)):
         message = f"Expendable pods are left out, so moved pods may preempt them: {expendable:,}."
         warnings.append(Notice(code="expendable-pods", message=message))
     return commitments, placements, warnings

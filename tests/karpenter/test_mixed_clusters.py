@@ -1,0 +1,50 @@
+"""Each autoscaler judges its nodes on its own view of the cluster, whichever verb asks."""
+
+import pytest
+
+import scalegate
+from scalegate.api.plan import plan_page
+from scalegate.api.watch import Watch
+from tests.builders import CA, NOW, evaluate, node, pod
+from tests.karpenter import objects as o
+from tests.karpenter.generator import generated
+
+
+def verdicts(decisions):
+    return {each.subject: (each.verdict, each.reason) for each in decisions if each.policy == "scale-down"}
+
+
+def with_other_nodes(seed):
+    """Their names come before and after those of Karpenter's nodes, and it launches a node for a pod."""
+    others = [node("a", "2"), node("z", "2"), pod("filler", "a", cpu="900m", priority=-20), pod("web", "z")]
+    pinned = pod("pinned", "z", annotations={CA + "safe-to-evict": "false"})
+    return [*generated(seed), o.CATALOG, *others, *[pinned] * (seed % 2), o.pod("waiting", cpu="6")]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_verb_gives_a_node_the_same_verdict(seed):
+    objects = with_other_nodes(seed)
+    expected = verdicts(evaluate(objects).decisions)
+    assert verdicts(each.decision for each in plan_page(objects, alone=True, now=NOW).nodes) == expected
+    assert verdicts(scalegate.explain(name, objects, now=NOW).traces[0].decision for name in expected) == expected
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_a_launch_does_not_hide_what_blocks_another_autoscalers_node(name):
+    full = [o.node_pool(), o.CATALOG, o.node("k", "c.2"), o.pod("full", "k", "1800m"), o.pod("waiting", cpu="6")]
+    others = [node(name), node("spare", group=None)]
+    blocked = [*full, *others, pod("pinned", name, annotations={CA + "safe-to-evict": "false"})]
+    assert [(each.node, each.change) for each in scalegate.diff([*full, *others], blocked, now=NOW).nodes] == [
+        (name, "blocked")
+    ]
+    watch = Watch(blocked, dict, now=NOW)
+    watch.evaluate()
+    assert sum(watch.last.samples["blocked_nodes"].values()) == 1
+
+
+@pytest.mark.parametrize(("cpu", "goes"), [("100m", True), ("3", False)])
+def test_karpenter_does_not_count_on_the_room_of_expendable_pods(cpu, goes):
+    own = [o.node_pool(), o.CATALOG, o.node("k", "c.2"), o.pod("web", "k", "1500m")]
+    objects = [*own, node("other", group=None), pod("filler", "other", cpu=cpu, priority=-20)]
+    assert [each.node for each in scalegate.plan(objects, now=NOW).removals] == ["k"] * goes
+    assert (scalegate.explain("node/k", objects, now=NOW).traces[0].decision.verdict == "remove") == goes
