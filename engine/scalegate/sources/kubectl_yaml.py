@@ -25,7 +25,7 @@ _STRAY_UNDERSCORE = re.compile(r"(?<![0-9])_|_(?![0-9])")
 class KubectlLoader(yaml.CSafeLoader):
     """Marks the scalars that have neither quotes nor a tag. `construct` gives them their type."""
 
-    def resolve(self, kind: type[yaml.Node], value: str, implicit: Any) -> str:
+    def resolve(self, kind: type[yaml.Node], value: Any, implicit: Any) -> str:
         return _PLAIN if kind is yaml.ScalarNode and implicit[0] else f"{_TAG}str"
 
 

@@ -15,7 +15,7 @@ def is_template(text: bytes, broken_line: int) -> bool:
         return True
     with suppress(yaml.YAMLError):
         for token in yaml.scan(text, yaml.CSafeLoader):
-            line, column = token.start_mark.line, token.start_mark.column
-            if isinstance(token, yaml.FlowMappingStartToken) and _ACTION.match("".join(lines[line : line + 1]), column):
+            mark = token.start_mark if isinstance(token, yaml.FlowMappingStartToken) else None
+            if mark and _ACTION.match("".join(lines[mark.line : mark.line + 1]), mark.column):
                 return True
     return False
