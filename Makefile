@@ -43,7 +43,7 @@ $(BIN)/python:
 
 # The flag in INSTALL lets durable-rules build on Python 3.13.
 .venv/.runtime: pyproject.toml | $(BIN)/python
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[cluster]'
 	touch $@
 
 .venv/.development: pyproject.toml | $(BIN)/python

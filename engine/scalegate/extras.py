@@ -11,5 +11,5 @@ def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        hint = f"It comes with the extra scalegate[{extra}]. In a checkout, run: pip install '.[{extra}]'"
+        hint = f"It comes with the extra scalegate[{extra}]. In a checkout, run: pip install -e '.[{extra}]'"
         raise problem(f"this needs the package {error.name}, which is not installed", hint=hint) from None
