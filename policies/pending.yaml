@@ -20,7 +20,8 @@ otherwise:
   verdict: unschedulable
   reason: NoNodeFits
   message: "No node fits: {ready.whyNot}."
-  fix: "`scalegate explain pod/{pod.name} -n {pod.namespace}` says, per node group, whether a new node would help."
+  fix: >-
+    `scalegate explain pod/{pod.name} -n {pod.namespace}`, given this cluster, says whether a new node would help.
 
 notes: # every one that matches applies
   - id: young-node-tainted

@@ -135,6 +135,7 @@ notes: # every one that matches applies
       group.name: {exists: true}
       node.gpus: {gt: 0}
       node.gpuLabel: false
+      node.labels.karpenter.sh/nodepool: {exists: false} # Karpenter waits for the GPUs that it asked for.
     warn: >-
       The group {group.name} has GPUs and no GPU label, so a new node looks ready before its GPUs are there.
       That causes a double scale-up.

@@ -54,6 +54,10 @@ tests:
     facts: {group.name: gpu, node.gpus: 4}
     expect: {verdict: ready, notes: [gpus-without-label]}
 
+  - name: Karpenter's GPUs need no GPU label
+    facts: {group.name: gpu, node.gpus: 4, node.labels: {karpenter.sh/nodepool: gpu}}
+    expect: {verdict: ready, notes: []}
+
   - name: a young cordoned node is ready, and warned of
     facts: {node.cordoned: true, node.age: 1m}
     expect: {verdict: ready, notes: [young-and-cordoned]}

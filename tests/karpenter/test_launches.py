@@ -170,3 +170,22 @@ def test_a_node_has_its_claims_taints_until_it_has_registered(registered, on_nod
         del new["metadata"]["labels"]["karpenter.sh/registered"]
     claims = [o.node_claim(FULL[0]), o.node_claim(new, taints=on_claim)]
     assert len(types(o.node_pool(), new, *claims, o.pod("p"))["work"]) == launched
+
+
+def test_the_fix_that_is_nearest_to_helping_comes_first():
+    pools = [
+        o.node_pool("a", template={"taints": [LANE]}),
+        o.node_pool("b", [o.requirement(o.TYPE, "c.2")]),
+        o.node_pool("work", limits={"cpu": "2"}),
+    ]
+    (found,) = scalegate.evaluate([*FULL, *pools, o.CATALOG, o.pod("web", cpu="3")], now=o.NOW).unhelped
+    assert [fix.split()[0] for fix in found.fixes] == ["Raise", "Widen", "If"]
+
+
+def test_undecided_pods_are_listed_by_workload():
+    waiting = [*replicas(2, cpu="30"), o.pod("db", cpu="40", app="db")]
+    found = scalegate.evaluate([*FULL, o.node_pool(), *waiting], now=o.NOW).unhelped
+    assert [(each.workload, len(each.pods), each.undecided) for each in found] == [
+        ("ReplicaSet/default/db", 1, True),
+        ("ReplicaSet/default/web", 2, True),
+    ]

@@ -59,6 +59,21 @@ CASES = {
         f"disk needs csi.example.com/zone=b, but the node has no label csi.example.com/zone (the nearest is {ZONE}=b)",
         "Add a node with csi.example.com/zone=b",
     ),
+    "a claim that doesn't exist": (
+        [node("a"), obj("v1", "PersistentVolumeClaim", "other", "default", spec={}), MOUNTING],
+        "The namespace default has no PersistentVolumeClaim data",
+        "Create the claim data",
+    ),
+    "a claim that is being deleted": (
+        [node("a"), {**VOLUME[0], "metadata": {"name": "data", "deletionTimestamp": builders.ago(hours=1)}}, MOUNTING],
+        "the claim data is deleted",
+        "Make the claim data anew",
+    ),
+    "a claim that is not bound": (
+        [node("a"), obj("v1", "PersistentVolumeClaim", "data", "default", spec={}), MOUNTING],
+        "until the claim data is bound",
+        "kubectl describe pvc data -n default",
+    ),
     "devices": ([*DEVICES, builders.claim("c", 3), CLAIMING], "claims 3 devices", "Claim at most 2"),
     "a device class": (
         [
@@ -107,10 +122,13 @@ TAINTED = node("b", taints=[taint("x")], labels={"team": "ml"}, has={GPU: "1"})
         ({"nodeSelector": {"team": "ml"}}, ["UntoleratedTaint"]),
         ({"nodeSelector": {"team": "web"}}, ["NodeAffinity"]),
         ({"cpu": "5"}, ["InsufficientResource"]),
+        ({"requests": {GPU: "2"}}, []),
+        ({"volumes": MOUNTING["spec"]["volumes"]}, ["VolumeClaimNotFound"]),
     ],
 )
 def test_only_a_fix_that_can_help_is_given(spec, causes):
-    refusals = decisions("pending", [node("a"), TAINTED, pod("p", **spec)], only=["pending"])["p"].details["refusals"]
+    objects = [node("a"), TAINTED, obj("v1", "PersistentVolumeClaim", "other", "default", spec={}), pod("p", **spec)]
+    refusals = decisions("pending", objects, only=["pending"])["p"].details["refusals"]
     assert len(refusals) == 2
     assert [each["cause"] for each in refusals if each.get("fix")] == causes
 

@@ -12,6 +12,7 @@ from scalegate.simulation.state import Simulation
 from scalegate.snapshot.devices.requests import fewest_devices
 from scalegate.snapshot.filters import Check
 from scalegate.snapshot.filters.spread import spread_domains
+from scalegate.snapshot.filters.volumes import usable_claims
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
 from scalegate.snapshot.scheduler import Feasibility
 from scalegate.wording import capitalized, counted, nodes_refused, some_of
@@ -21,7 +22,7 @@ from scalegate_schemas.objects.devices import DeviceClass, ResourceSlice
 from scalegate_schemas.objects.nodes import Toleration
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.selectors import NodeExpression, Requirement, Requirements, equal_to
-from scalegate_schemas.objects.storage import PersistentVolume, StorageClass
+from scalegate_schemas.objects.storage import PersistentVolume, StorageClass, VolumeClaim
 from scalegate_schemas.units import format_amount
 
 Advice = tuple[str, str]
@@ -53,6 +54,8 @@ class RefusalExplainer:
             "InsufficientResource": self._resource,
             "NodeAffinity": self._node_affinity,
             "UntoleratedTaint": self._taint,
+            "VolumeClaimNotFound": self._missing_claim,
+            "UnboundVolumeClaim": self._unbound_claim,
             "VolumeNodeAffinity": self._volume_affinity,
             "VolumeZone": self._volume_zone,
             "VolumeProvisioning": self._storage_class,
@@ -117,6 +120,15 @@ class RefusalExplainer:
         # If other nodes match, the trouble is what rules those out.
         some_match = any((self._table.labelled(always + term) & self._among).any() for term in terms if always + term)
         return f"The pod selects {self._unmet(lacking, nodes)}.", "" if some_match else fix
+
+    def _missing_claim(self, pod: Pod, name: str, _: Mask) -> Advice:
+        if self._sim.cluster.get(VolumeClaim, name, pod.namespace):
+            return "", f"Make the claim {name} anew once it is gone, or give the pod another claimName."
+        detail = f"The namespace {pod.namespace} has no PersistentVolumeClaim {name}."
+        return detail, f"Create the claim {name}, or correct the pod's claimName."
+
+    def _unbound_claim(self, pod: Pod, name: str, _: Mask) -> Advice:
+        return "", f"See why no volume is made for it: `kubectl describe pvc {name} -n {pod.namespace}`."
 
     def _volume_affinity(self, _: Pod, name: str, nodes: Mask) -> Advice:
         volume = self._sim.cluster.get(PersistentVolume, name)
@@ -192,12 +204,14 @@ class RefusalExplainer:
         return detail, f"If it belongs there, add the toleration {{key: {key}, {value}, effect: {taint.effect}}}."
 
     def _would_suit(self, pod: Pod, nodes: Mask) -> bool:
-        """Taints aside, one of the nodes is large enough for the pod, and of a kind that it selects."""
+        """Taints aside, one of the nodes is large enough and of a kind that it selects, and its claims can be used."""
         tolerating = copied(pod, spec=copied(pod.spec, tolerations=(Toleration(operator="Exists"),)))
+        snapshot = self._sim.snapshot
         # DRA may serve an extended resource that no node lists.
-        amounts = ((self._table.allocatable(name), pod.requests.get(name, 0)) for name in ("cpu", "memory"))
-        large = reduce(np.logical_and, (sizes >= wanted for sizes, wanted in amounts), nodes)
-        return bool((large & self._sim.scheduler.allowed_nodes(tolerating)).any())
+        listed = ((name, wanted) for name, wanted in pod.requests.items() if not snapshot.devices.serves(name))
+        large = reduce(np.logical_and, (self._table.allocatable(name) >= wanted for name, wanted in listed), nodes)
+        has_volumes = not any(isinstance(each, Check) for each in usable_claims(pod, snapshot))
+        return has_volumes and bool((large & self._sim.scheduler.allowed_nodes(tolerating)).any())
 
     def _spread(self, pod: Pod, key: str, nodes: Mask) -> Advice:
         codes, values = self._table.domains(key)

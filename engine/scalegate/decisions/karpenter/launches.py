@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from scalegate.decisions.run import Judgement, Run
 from scalegate.decisions.sentences import as_clause
@@ -27,7 +28,11 @@ from scalegate_schemas.facts.base import NoOutputs
 from scalegate_schemas.facts.karpenter import LaunchFacts
 from scalegate_schemas.facts.vocabularies import KARPENTER_SCALE_UP
 from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.report import Decision
 from scalegate_schemas.scale_up import Growth, ScaleUp, Unhelped
+
+_DISTANCE = {"Limit": -1, "Taint": 1}
+"""How far a NodePool is from helping. A limit is checked last, and a taint first, so it may hide other obstacles."""
 
 
 class Pools:
@@ -115,9 +120,7 @@ def predict_launches(run: Run, pods: Sequence[Pod], *, each_group: bool = False)
             answer.groups.append(_growth(judgement, own, result.unchecked))
             answer.warnings += judgement.warnings
             if judgement.verdict == "undecided" and own:
-                decision, subjects = judgement.decision, sorted(pod.subject for each in own for pod in each.pods)
-                why_not = {decision.subject: decision.message}
-                answer.unhelped.append(Unhelped(pods=subjects, why_not=why_not, fixes=[decision.fix], undecided=True))
+                answer.unhelped += _undecided(run, judgement.decision, own)
         return answer
 
 
@@ -178,13 +181,26 @@ def _unhelped(run: Run, provisioner: Provisioner, failed: Sequence[Failure]) -> 
     for first, *others in alike.values():
         pods = sorted(each.pod.subject for each in (first, *others))
         unhelped = Unhelped(workload=run.cluster.workload_of(first.pod), pods=pods, why_not={})
+        fixes = []
         for name in sorted(provisioner.nodes.fleet.pools):
             decision = provisioner.judge(name, provisioner.facts(name, (), first)).decision
             refusal = None if name in provisioner.closed else first.refusals.get(name)
             unhelped.why_not[decision.subject] = refusal.text if refusal else as_clause(decision.message)
-            unhelped.fixes += [decision.fix] if decision.fix else []
+            fixes.append((_DISTANCE.get(refusal.cause, 0) if refusal else 0, decision.fix))
+        unhelped.fixes = [fix for _, fix in sorted(fixes, key=itemgetter(0)) if fix]
         found.append(unhelped)
     return found
+
+
+def _undecided(run: Run, decision: Decision, launches: Sequence[Launch]) -> list[Unhelped]:
+    by_workload = defaultdict(list)
+    for pod in (pod for each in launches for pod in each.pods):
+        by_workload[run.cluster.workload_of(pod)].append(pod.subject)
+    why_not = {decision.subject: decision.message}
+    return [
+        Unhelped(workload=workload, pods=sorted(pods), why_not=why_not, fixes=[decision.fix], undecided=True)
+        for workload, pods in sorted(by_workload.items())
+    ]
 
 
 def _outlook(run: Run, provisioner: Provisioner, name: str) -> GroupOutlook:

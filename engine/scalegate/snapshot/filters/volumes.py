@@ -40,11 +40,11 @@ def usable_claims(pod: Pod, snapshot: Snapshot) -> Checks:
             if volume.source == "ephemeral":
                 yield f"the ephemeral volume {volume.name}, whose claim is not in the input"
             elif cluster.has_all("PersistentVolumeClaim", pod.namespace):
-                yield Check(nowhere, "VolumeClaimNotFound", f"of no use without the volume claim {name}")
+                yield Check(nowhere, "VolumeClaimNotFound", f"of no use without the volume claim {name}", name)
             else:
                 yield f"the volume claim {name}, which is not in the input"
         elif claim.metadata.deletion_timestamp or claim.phase == "Lost":
-            yield Check(nowhere, "VolumeClaimNotFound", f"of no use as the claim {name} is deleted or lost")
+            yield Check(nowhere, "VolumeClaimNotFound", f"of no use as the claim {name} is deleted or lost", name)
         elif volume.source == "ephemeral" and not pod.controls(claim):
             yield Check(nowhere, "VolumeClaimNotOwned", f"of no use as the claim {name} was made for another pod")
         else:
@@ -63,7 +63,7 @@ def _has_a_volume(claim: VolumeClaim, cluster: Cluster, nowhere: Mask) -> Checks
     elif class_name and not cluster.get(StorageClass, class_name) and not cluster.has_all("StorageClass"):
         yield f"the unbound claim {claim.name}, whose StorageClass is not in the input"
     elif not _late_class(claim, cluster):
-        yield Check(nowhere, "UnboundVolumeClaim", f"of no use until the claim {claim.name} is bound")
+        yield Check(nowhere, "UnboundVolumeClaim", f"of no use until the claim {claim.name} is bound", claim.name)
 
 
 def exclusive_claims(pod: Pod, snapshot: Snapshot) -> Checks:
