@@ -9,6 +9,8 @@ from scalegate.wording import counted, some_of
 from scalegate_schemas.answers.drain import BLOCKING, DrainReport
 from scalegate_schemas.report import Decision, Notice
 
+_KUBECTL_FLAGS = ("ignore-daemonsets", "delete-emptydir-data", "force")
+
 
 def drain_findings(report: DrainReport) -> Findings:
     pods = pods_of(report)
@@ -76,7 +78,9 @@ def procedure_text(report: DrainReport) -> str:
     elif procedure.surge is not None:
         after = f"each is replaced by a new one, with a surge of {procedure.surge:,}"
     nodes = counted(sum(map(len, report.drain.waves)), "node")
-    return f"Draining {nodes}, {procedure.parallel:,} at a time. {cordon}, and {after}."
+    flags = [f"--{flag}" for flag in _KUBECTL_FLAGS if (param := report.params.get(f"drain-{flag}")) and param.value]
+    command = " ".join(["kubectl drain", *flags])
+    return f"Draining {nodes}, {procedure.parallel:,} at a time. {cordon}, and {after}. Each drain is as `{command}`."
 
 
 def conclusion(report: DrainReport) -> str:
