@@ -99,6 +99,30 @@ def test_a_budget_of_no_node_and_do_not_disrupt_have_fixes():
     assert fixes(objects) == [(f"Remove the annotation {o.SHIELD} from Pod/default/job", ["a"])]
 
 
+@pytest.mark.parametrize(("kind", "hidden"), [("c.2", ["NoCheaperType"]), ("m.16", [])])
+def test_a_node_counts_as_blocked_only_if_its_protected_pod_would_have_room(kind, hidden):
+    before = cluster(o.node("a", kind), o.pod("job", "a"))
+    after = cluster(o.node("a", kind), o.pod("job", "a", annotations={o.SHIELD: "true"}))
+    blockers = scalegate.explain("node/a", after, now=NOW).blockers
+    assert [each.reason for each in blockers] == ["DoNotDisruptAnnotation", *hidden]
+    assert bool(scalegate.diff(before, after, now=NOW).nodes) != bool(hidden)
+
+
+def test_a_freeze_that_ends_gets_no_fix():
+    freeze = {"nodes": "0", "schedule": "0 9 * * *", "duration": "8h"}
+    objects = cluster(o.node("a"), pool=o.node_pool(disruption={"budgets": [freeze]}))
+    assert (judged(objects).reason, fixes(objects)) == ("NodePoolBudgetExhausted", [])
+
+
+def test_a_plan_says_which_nodes_wait_for_a_launch():
+    def waits(*more):
+        found = plan(cluster(o.node("a", "c.2"), o.pod("web", "a"), *more))
+        return [each.message for each in found.warnings if each.code == "consolidation-waits" and each.caveat]
+
+    assert waits(o.pod("large", cpu="5")) == ["Karpenter may remove more once its new nodes are initialized: a."]
+    assert waits() == []
+
+
 def test_three_nodes_merge_into_one_that_none_of_them_could_reach_alone():
     nodes = [o.node(name, "r.2") for name in "abc"]
     objects = cluster(*nodes, *(o.pod(f"web-{name}", name, "1200m") for name in "abc"))

@@ -31,7 +31,8 @@ def test_every_verb_gives_a_node_the_same_verdict(seed):
 
 @pytest.mark.parametrize("name", ["a", "z"])
 def test_a_launch_does_not_hide_what_blocks_another_autoscalers_node(name):
-    full = [o.node_pool(), o.CATALOG, o.node("k", "c.2"), o.pod("full", "k", "1800m"), o.pod("waiting", cpu="6")]
+    shielded = o.pod("full", "k", "1800m", annotations={o.SHIELD: "true"}, nodeSelector={o.POOL: "work"})
+    full = [o.node_pool(), o.CATALOG, o.node("k", "c.2"), shielded, o.pod("waiting", cpu="7")]
     others = [node(name), node("spare", group=None)]
     blocked = [*full, *others, pod("pinned", name, annotations={CA + "safe-to-evict": "false"})]
     assert [(each.node, each.change) for each in scalegate.diff([*full, *others], blocked, now=NOW).nodes] == [

@@ -129,9 +129,8 @@ def taint(value: Any, names: Names) -> Any:
     """Or a toleration."""
     key = string(lambda names, text: names.taint_key(text))
     taint_value = string(lambda names, text: names.label_value(str(value.get("key")), text))
-    return copy(
-        {"key": key, "value": taint_value, "operator": plain, "effect": plain, "timeAdded": plain}, value, names
-    )
+    rest = dict.fromkeys(("operator", "effect", "timeAdded", "tolerationSeconds"), plain)
+    return copy({"key": key, "value": taint_value, **rest}, value, names)
 
 
 def volumes(value: Any, names: Names) -> Any:

@@ -97,11 +97,13 @@ _VOLUME = {
     "csi": _fields(named="driver", volumeHandle=uid),
     "nodeAffinity": {"required": _NODE_SELECTOR},
 }
+_UPDATE = _fields("type", rollingUpdate=_fields("maxSurge maxUnavailable partition"))
 _WORKLOAD = _fields(
-    "replicas parallelism completions suspend",
+    "replicas parallelism completions suspend paused",
     template=_TEMPLATE,
     workloadRef=_REFERENCE,
-    strategy={"canary": {"stableMetadata": _METADATA}, "blueGreen": {"activeMetadata": _METADATA}},
+    updateStrategy=_UPDATE,
+    strategy=_UPDATE | {"canary": {"stableMetadata": _METADATA}, "blueGreen": {"activeMetadata": _METADATA}},
     volumeClaimTemplates=[_fields(metadata=_METADATA, spec=_VOLUME_CLAIM)],
 )
 
@@ -183,8 +185,8 @@ _BODIES: dict[str, dict[str, Shape]] = {
         spec=_fields("minAvailable maxUnavailable unhealthyPodEvictionPolicy", selector=_LABEL_SELECTOR),
         status=_fields("disruptionsAllowed currentHealthy desiredHealthy expectedPods observedGeneration"),
     ),
-    "HorizontalPodAutoscaler": _fields(spec=_fields("minReplicas", scaleTargetRef=_REFERENCE)),
-    "ScaledObject": _fields(spec=_fields("minReplicaCount", scaleTargetRef=_REFERENCE)),
+    "HorizontalPodAutoscaler": _fields(spec=_fields("minReplicas maxReplicas", scaleTargetRef=_REFERENCE)),
+    "ScaledObject": _fields(spec=_fields("minReplicaCount maxReplicaCount", scaleTargetRef=_REFERENCE)),
     "PersistentVolumeClaim": _fields(spec=_VOLUME_CLAIM, status=_fields("phase")),
     "PersistentVolume": _fields(spec=_VOLUME, status=_fields("phase")),
     "StorageClass": _fields(
@@ -290,5 +292,6 @@ _complete = ShapeCompleter({KINDS[name].model: shape for name, shape in _WRITTEN
 _WHOLE_CONTAINER = _complete(Container, _CONTAINER) or {}
 SHAPES = {name: _complete(KINDS[name].model, shape) or {} for name, shape in _WRITTEN.items()}
 
-_KEPT_BY_ROLES = "key operator values value effect timeAdded medium claimName emptyDir hostPath persistentVolumeClaim"
+_KEPT_BY_ROLES = """key operator values value effect timeAdded tolerationSeconds medium claimName emptyDir hostPath
+    persistentVolumeClaim"""
 KEPT_FIELDS = sorted(set(_KEPT_BY_ROLES.split()).union(*map(field_names, [*SHAPES.values(), _WHOLE_CONTAINER])))

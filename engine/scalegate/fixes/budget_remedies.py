@@ -48,8 +48,10 @@ def add_replica(_: Offer, site: Site) -> Iterator[list[Change]]:
     if not can_add_replica(kind, site.pod, scaler):
         return
     subject = scaler.subject if scaler else owner
-    spec = replicas_spec(count, scaler, patcher.json(subject) if scaler else {})
-    key = next(iter(spec))
+    written = patcher.json(subject)
+    key = next(iter(spec := replicas_spec(count, scaler, written)))
+    if isinstance(asked := part_of(written, "spec", key), int) and asked >= count:
+        return  # It asks for that many already, so something else keeps the pod from being made.
     patch = patch_for(patcher, subject, {"spec": spec}, None if scaler else site.pod)
     text = f"Run {count} replicas: set {key} of {subject} to {count}"
     changes = [Change(kind="add-replica", subject=subject, key=key, value=str(count), text=text, patches=[patch])]

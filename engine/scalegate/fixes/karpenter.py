@@ -15,6 +15,7 @@ from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.karpenter import POOL
 from scalegate.simulation.karpenter.provisioning import Launch
 from scalegate.snapshot.nodes import Mask
+from scalegate.wording import some_of
 from scalegate_schemas.answers.plan import Move, NextAction, Removal, Replacement, Stay
 from scalegate_schemas.objects.meta import amounts
 from scalegate_schemas.objects.nodes import Node
@@ -62,9 +63,9 @@ def consolidate(run: Run, nodes: Sequence[Node], staying: set[str]) -> Settled:
     with resumed(run, keep=True) as consolidation:
         commands = settle(consolidation, nodes)
         gone = {node.name for each in commands for node in each.nodes}
-        decisions = {
-            node.name: consolidation.candidate(node).verdict().decision for node in nodes if node.name not in gone
-        }
+        left = [consolidation.candidate(node) for node in nodes if node.name not in gone]
+        decisions = {each.node.name: each.verdict().decision for each in left}
+        waiting = [each.node.name for each in left if each.alone.simulated and each.alone.trial.starting_destination]
     stays = {name: Stay(node=name, reason=e.reason or e.rule, message=e.message) for name, e in decisions.items()}
     removals = _removals(run, commands, {node.name for node in nodes})
     staying.update(move.to for each in removals for move in each.moves)
@@ -73,6 +74,9 @@ def consolidate(run: Run, nodes: Sequence[Node], staying: set[str]) -> Settled:
     for (code, fix), count in sorted(undecided.items()):
         message = f"Karpenter may remove more than is shown: it is undecided for {count:,} of its nodes ({code})."
         warnings.append(Notice(code="consolidation-undecided", message=message, fix=fix, caveat=True))
+    if waiting:
+        message = f"Karpenter may remove more once its new nodes are initialized: {some_of(waiting)}."
+        warnings.append(Notice(code="consolidation-waits", message=message, fix="Run plan again then.", caveat=True))
     return Settled(removals, stays, _next(commands[0]) if commands and not commands[0].waits else None, warnings)
 
 

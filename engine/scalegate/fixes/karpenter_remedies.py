@@ -7,7 +7,7 @@ from scalegate.fixes.patches import Site, patch_for, spec_change
 from scalegate.rules.remedies import Offer
 from scalegate.simulation.edits import Json, part_of
 from scalegate.simulation.karpenter import POOL
-from scalegate.simulation.karpenter.budgets import budgets_at, describe
+from scalegate.simulation.karpenter.budgets import budgets_at, describe, window
 from scalegate.simulation.karpenter.requirements import ARCH, OS, describes_type
 from scalegate_schemas.changes import Change
 from scalegate_schemas.objects.karpenter import NodePool
@@ -34,12 +34,13 @@ def drop_preference(_: Offer, site: Site) -> Iterator[list[Change]]:
 
 
 def relax_node_budget(_: Offer, site: Site) -> Iterator[list[Change]]:
-    """Each budget that now allows no node at all is to allow one."""
+    """Each budget that allows no node at all is to allow one, unless its window ends and the node then goes."""
     for pool in _own_pool(site):
         budgets, typed = pool.spec.disruption.budgets, _part(site, pool, "disruption", "budgets")
         reason = "Underutilized" if site.candidate and site.candidate.pods_to_move else "Empty"
         active = (each for each in budgets_at(budgets, site.run.now).active if reason in (each.reasons or [reason]))
-        if frozen := [each for each in active if not int(each.nodes.removesuffix("%"))]:
+        lasting = (each for each in active if not window(each, site.run.now)[1])
+        if frozen := [each for each in lasting if not int(each.nodes.removesuffix("%"))]:
             new = [{**old, "nodes": "1"} if each in frozen else old for each, old in zip(budgets, typed, strict=True)]
             text = f"Let {pool.subject} disrupt 1 node, where a budget allows {describe(frozen[0])}"
             yield [_change(site, pool, "spec.disruption.budgets", "1", {"disruption": {"budgets": new}}, text)]

@@ -15,6 +15,7 @@ from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.kinds import find_kind
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.storage import VolumeClaim
 
 if TYPE_CHECKING:  # It brings in numpy, which the gate doesn't need.
     from scalegate.decisions.scale_down import Candidate
@@ -99,6 +100,23 @@ def pod_patches(patcher: Patcher, pod: Pod, body: Json, in_template: bool = True
     if owner and patcher.rolls_out(owner):
         return patches
     return [] if "spec" in body else [*patches, patch_for(patcher, pod.subject, body, pod)]
+
+
+def rollout_cautions(site: Site, change: Change) -> list[str]:
+    """A Deployment that surges keeps the old pod until the new one is ready, and both need the same volume."""
+    patcher, pod = site.patcher, site.pod
+    rolled = (each.target for each in change.patches if part_of(each.patch, "spec", "template"))
+    if not pod or not (target := next((each for each in rolled if each.kind == "Deployment"), None)):
+        return []
+    strategy = part_of(patcher.json(target.subject), "spec", "strategy")
+    if part_of(strategy, "type") == "Recreate" or part_of(strategy, "rollingUpdate", "maxSurge") in (0, "0%"):
+        return []
+    claims = (patcher.cluster.get(VolumeClaim, each.claim_name, pod.namespace) for each in pod.spec.volumes)
+    return [
+        f"Its rollout may never finish, as the old pod holds the claim {each.name}. Use the strategy Recreate."
+        for each in claims
+        if each and not any(mode.endswith("Many") for mode in each.spec.access_modes)
+    ]
 
 
 def spec_change(site: Site, spec: Json, key: str, value: str, text: str) -> list[Change]:

@@ -4,7 +4,15 @@ import json
 from collections.abc import Callable, Iterator
 
 from scalegate.fixes import budget_remedies, karpenter_remedies, placement_remedies
-from scalegate.fixes.patches import Site, operator_of, patch_for, pod_patches, pods_in_words, template_of
+from scalegate.fixes.patches import (
+    Site,
+    operator_of,
+    patch_for,
+    pod_patches,
+    pods_in_words,
+    rollout_cautions,
+    template_of,
+)
 from scalegate.rules.remedies import Offer
 from scalegate.simulation.edits import GROUP, PARAMS, part_of
 from scalegate.simulation.karpenter import POOL
@@ -14,13 +22,11 @@ from scalegate_schemas.copying import copied
 
 def changes_for(offer: Offer, site: Site) -> list[list[Change]]:
     """The alternatives, each with the changes that it needs. A param's values come the mildest first."""
-    return [
-        [
-            copied(first, risk=offer.risk, cautions=offer.cautions + first.cautions, text=offer.text or first.text),
-            *others,
-        ]
-        for first, *others in filter(None, _ACTIONS[offer.action](offer, site))
-    ]
+    found = []
+    for first, *others in filter(None, _ACTIONS[offer.action](offer, site)):
+        cautions = [*offer.cautions, *first.cautions, *rollout_cautions(site, first)]
+        found.append([copied(first, risk=offer.risk, cautions=cautions, text=offer.text or first.text), *others])
+    return found
 
 
 def _annotate(offer: Offer, site: Site) -> Iterator[list[Change]]:

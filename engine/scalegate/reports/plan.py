@@ -185,4 +185,4 @@ def _write_stays(terminal: Terminal, stays: Sequence[Stay], most: int | None) ->
         terminal.paragraph(text, "dim", indent=2)
     write_left_out(terminal, len(excepted), most)
     if groups:
-        terminal.line(("`scalegate explain node/NAME` gives every blocker of one node.", "dim"), indent=2)
+        terminal.paragraph("`scalegate explain node/NAME`, given this cluster, lists its blockers.", "dim", indent=2)

@@ -95,8 +95,9 @@ class Patcher:
     def rolls_out(self, owner: str) -> bool:
         """A change to its pod template replaces the pods that it has."""
         spec = self.json(owner).get("spec") or {}
-        by_hand = spec.get("paused") or spec.get("workloadRef") or part_of(spec, "updateStrategy", "type") == "OnDelete"
-        return owner.partition("/")[0] in _ROLLING and not by_hand
+        held = spec.get("paused") or part_of(spec, "updateStrategy", "rollingUpdate", "partition")
+        by_hand = spec.get("workloadRef") or part_of(spec, "updateStrategy", "type") == "OnDelete"
+        return owner.partition("/")[0] in _ROLLING and not held and not by_hand
 
     def surroundings(self, pod: Pod) -> Cluster:
         """The cluster with no workloads and budgets but the pod's own, which makes patching it quick."""

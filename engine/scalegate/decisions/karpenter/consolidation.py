@@ -271,11 +271,12 @@ class TrialRemoval:
         consolidation, nodes = self._consolidation, [each.node for each in self.candidates]
         if self.empty and not (self.drift and (self.candidates[0].pods_to_move or self.candidates[0].pool.static)):
             return Trial(nodes)
+        # Only drift takes a blocked node. Any other trial of one asks what would happen once it is unblocked.
         pods = [
             pod
             for each in self.candidates
             for pod in each.pods_to_move
-            if id(pod) not in each.blockers or not stays_to_the_end(pod, consolidation.run)
+            if not (self.drift and id(pod) in each.blockers and stays_to_the_end(pod, consolidation.run))
         ]
         if self.drift and self.candidates[0].pool.static:
             return consolidation.disruptions.like_for_like(nodes[0], pods)

@@ -11,7 +11,7 @@ from scalegate.decisions.pipeline import run_policies, run_prerequisites
 from scalegate.decisions.report import common_fields
 from scalegate.decisions.run import UNKNOWABLE, Run
 from scalegate.decisions.scale_down import expendable_pods, is_expendable
-from scalegate.fixes.judging import Judges, exceptions_for
+from scalegate.fixes.judging import Judges, blocking_pods, exceptions_for
 from scalegate.fixes.ranking import Fixes
 from scalegate.fixes.removal import Commitments, remaining_nodes, settle
 from scalegate.fixes.savings import Appraiser
@@ -48,12 +48,16 @@ def plan_for(request: PlanRequest, before_removals: Callable[[Run], None] | None
     if before_removals:
         before_removals(run)
     judges, appraiser = Judges(run), Appraiser(run, request.prices)
+    with_new_pods = set(commitments.staying)
     settled = settle(judges, run, remaining_nodes(run), commitments)
     for_all = {each.code for each in warnings if not each.subject}
     warnings += (each for each in settled.warnings if each.code not in for_all)
     _show_final_nodes(placements, settled.removals)
     for stay in settled.stays.values():
-        stay.exceptions = exceptions_for(run, [stay.node])
+        stay.exceptions, blocking = exceptions_for(run, [stay.node]), blocking_pods(run, stay.node)
+        warnings += (each for pod in blocking for each in run.evictions[pod.subject].warnings)
+        if blocking and stay.node not in with_new_pods:
+            commitments.staying.discard(stay.node)  # It took pods as it stays anyway, and a fix may move them on.
     candidates = [node for node in remaining_nodes(run) if node.name not in commitments.staying]
     teams = Teams(judges, request.by) if request.by else None
     confirm = _Replanner(run, what_if, appraiser, {removal.node for removal in settled.removals})
@@ -118,7 +122,7 @@ def _prepare(run: Run, what_if: WhatIf) -> tuple[Commitments, list[PodPlacement]
     commitments = Commitments()
     placements = list(_placements(run, what_if, commitments))
     run_prerequisites(run, "scale-down")
-    # What the eviction policy says of single pods is for `evaluate` and `explain`.
+    # What the eviction policy says of a single pod matters here only if that pod keeps a node.
     of_pods = {id(each) for eviction in run.evictions.values() for each in eviction.warnings}
     warnings = [*(each for each in run.warnings if id(each) not in of_pods), *what_if.warnings]
     if expendable := len(expendable_pods(run)):
