@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import yaml_rs
 
-Json = dict[str, Any]
+from scalegate_schemas.objects.meta import Json
 
 NOW = "2026-06-01T12:00:00Z"
 _CA, _DRA, _DRIVER = "cluster-autoscaler.kubernetes.io/", "resource.k8s.io/v1", "gpu.example.com"

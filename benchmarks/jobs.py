@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import SCRATCH, Cost, as_json
-
-Json = dict[str, Any]
+from scalegate_schemas.objects.meta import Json
 
 _DRA, _DRIVER = "resource.k8s.io/v1", "gpu.example.com"
 _SIZES = (1, 2, 4, 8)

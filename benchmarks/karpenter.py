@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks.cluster import Json, Shape
+from benchmarks.cluster import Shape
 from benchmarks.measure import SCRATCH, Cost, as_json, dump, output
+from scalegate_schemas.objects.meta import Json
 
 _POOL, _TYPE, _FAMILY = "karpenter.sh/nodepool", "node.kubernetes.io/instance-type", "karpenter.k8s.aws/instance-family"
 _CORES = (1, 2, 4, 8, 16, 24, 32, 48, 64, 96)

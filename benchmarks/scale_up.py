@@ -4,8 +4,9 @@ import json
 import random
 from collections.abc import Iterator
 
-from benchmarks.cluster import Generator, Json, Shape
+from benchmarks.cluster import Generator, Shape
 from benchmarks.measure import SCRATCH, Cost, as_json, dump, output
+from scalegate_schemas.objects.meta import Json
 
 _SHAPES = _GROUPS = 50
 _HOST, _ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"

@@ -57,11 +57,22 @@ def format_amount(resource: str, amount: int) -> str:
     """As a manifest would have it, from millicores or whole units. Bytes are rounded down to a tenth of a unit."""
     if resource == "cpu":
         return f"{amount}m" if amount % 1000 else str(amount // 1000)
-    in_bytes = resource in ("memory", "ephemeral-storage") or resource.startswith("hugepages-")
-    for suffix, size in (("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10)) if in_bytes else ():
-        if amount >= size:
-            return f"{amount * 10 // size / 10:.1f}".removesuffix(".0") + suffix
-    return str(amount)
+    suffix, size = _unit(resource, amount, ("Gi", "Mi", "Ki"))
+    return f"{amount * 10 // size / 10:.1f}".removesuffix(".0") + suffix if suffix else str(amount)
+
+
+def quantity_text(resource: str, nanos: int, named: bool = True) -> str:
+    """For comparing in a sentence, so to three decimals: 1.5 cpu or 512Mi memory."""
+    suffix, size = _unit(resource, nanos // NANO, ("Ti", "Gi", "Mi", "Ki"))
+    return f"{nanos / NANO / size:,.3f}".rstrip("0").rstrip(".") + suffix + (f" {resource}" if named else "")
+
+
+def _unit(resource: str, amount: int, suffixes: tuple[str, ...]) -> tuple[str, int]:
+    """The first that is not larger than the amount, if the resource is counted in bytes."""
+    name = resource.rpartition("/")[2].removeprefix("requests.").removeprefix("limits.")
+    in_bytes = name in ("memory", "storage", "ephemeral-storage") or name.startswith("hugepages-")
+    units = ((suffix, _NANOS[suffix] // NANO) for suffix in suffixes if in_bytes)
+    return next((unit for unit in units if amount >= unit[1]), ("", 1))
 
 
 def format_duration(seconds: float) -> str:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scalegate_schemas.objects.meta import amounts
-from scalegate_schemas.units import NANO, format_duration, parse_duration, parse_quantity
+from scalegate_schemas.units import NANO, format_amount, format_duration, parse_duration, parse_quantity, quantity_text
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,23 @@ def test_quantities(typed, nanos):
 def test_what_is_no_quantity(typed):
     with pytest.raises(ValueError, match="not a quantity"):
         parse_quantity(typed)
+
+
+@pytest.mark.parametrize(
+    ("resource", "typed", "in_a_manifest", "in_a_sentence"),
+    [
+        ("cpu", "1.5", "1500m", "1.5"),
+        ("memory", "2047Mi", "1.9Gi", "1.999Gi"),
+        ("memory", "1023", "1023", "1,023"),
+        ("hugepages-2Mi", "1Ki", "1Ki", "1Ki"),
+        ("fast.storageclass.storage.k8s.io/requests.storage", "2Ti", "2048Gi", "2Ti"),
+        ("fast.storageclass.storage.k8s.io/persistentvolumeclaims", "2048", "2048", "2,048"),
+    ],
+)
+def test_only_bytes_get_a_unit(resource, typed, in_a_manifest, in_a_sentence):
+    nanos = parse_quantity(typed)
+    assert format_amount(resource, amounts({resource: nanos})[resource]) == in_a_manifest
+    assert quantity_text(resource, nanos, named=False) == in_a_sentence
 
 
 def test_amounts_round_up():

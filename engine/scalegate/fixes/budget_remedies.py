@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from scalegate.fixes.patches import Site, patch_for, template_owner
 from scalegate.rules.remedies import Offer
 from scalegate.simulation.budgets import status_for
-from scalegate.simulation.edits import Json, part_of
+from scalegate.simulation.edits import part_of
 from scalegate.simulation.workloads import Scaler
 from scalegate_schemas.changes import Change
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget, HorizontalPodAutoscaler, ScaledObject
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from scalegate.fixes.patches import Site, patch_for, spec_change
 from scalegate.rules.remedies import Offer
-from scalegate.simulation.edits import Json, part_of
+from scalegate.simulation.edits import part_of
 from scalegate.simulation.karpenter import POOL
 from scalegate.simulation.karpenter.budgets import budgets_at, describe, window
 from scalegate.simulation.karpenter.requirements import ARCH, OS, describes_type
 from scalegate_schemas.changes import Change
 from scalegate_schemas.objects.karpenter import NodePool
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.nodes import INSTANCE_TYPE
 from scalegate_schemas.objects.pods import PREFERRED
 

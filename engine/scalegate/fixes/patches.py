@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scalegate.decisions.run import Run
 from scalegate.fixes.managers import managers_of
-from scalegate.simulation.edits import Json, Patcher, part_of, target_of
+from scalegate.simulation.edits import Patcher, part_of, target_of
 from scalegate.simulation.kinds import kinds_of
 from scalegate.simulation.kinds.trees import nested
 from scalegate_schemas.changes import Change, Patch
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.kinds import find_kind
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.storage import VolumeClaim

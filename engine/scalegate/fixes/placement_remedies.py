@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from scalegate.fixes.patches import Site, spec_change, template_of
 from scalegate.rules.remedies import Offer
-from scalegate.simulation.edits import Json, part_of
+from scalegate.simulation.edits import part_of
 from scalegate_schemas.changes import Change
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.nodes import CORDON, Toleration
 
 # Kubernetes and the autoscalers set these, and nobody should run a workload in spite of them.

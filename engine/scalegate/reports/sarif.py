@@ -4,15 +4,15 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 from urllib.parse import quote
 
 from scalegate import __version__
 from scalegate.reports.findings import Finding, Findings, Location, location, notice_text
 from scalegate.wording import printable
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.report import Notice
 
-Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 

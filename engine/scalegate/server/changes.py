@@ -7,10 +7,10 @@ import msgspec
 
 from scalegate.server.index import CACHED_KINDS, Entry, Index, entries_of, key_of
 from scalegate.server.review import Request
-from scalegate.simulation.edits import Json, merged, part_of
+from scalegate.simulation.edits import merged, part_of
 from scalegate.simulation.kinds import WorkloadKinds
 from scalegate.simulation.kinds.trees import nested, steps_of
-from scalegate_schemas.objects.meta import subject
+from scalegate_schemas.objects.meta import Json, subject
 
 _KIND_OF = {(kind.group, kind.plural): kind.name for kind in CACHED_KINDS}
 _CONTROLLERS = ("system:kube-controller-manager", "system:serviceaccount:kube-system:generic-garbage-collector")

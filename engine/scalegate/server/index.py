@@ -9,10 +9,10 @@ import msgspec
 
 from scalegate.rules.library import Library
 from scalegate.simulation.kinds import WorkloadKinds
-from scalegate.simulation.kinds.parts import Json, Lookup
+from scalegate.simulation.kinds.parts import Lookup
 from scalegate.simulation.workloads import MODELS, Workloads, objects_in
 from scalegate_schemas.objects.kinds import KINDS
-from scalegate_schemas.objects.meta import Object, subject
+from scalegate_schemas.objects.meta import Json, Object, subject
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Workload
 

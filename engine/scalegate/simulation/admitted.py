@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from scalegate.simulation.amounts import quantity_text
 from scalegate.simulation.limit_ranges import depends_on_order, violations, with_defaults
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.classes import PriorityClass, RuntimeClass
 from scalegate_schemas.objects.pods import PodSpec, Template
 from scalegate_schemas.objects.quotas import LimitRange
+from scalegate_schemas.units import quantity_text
 
 _BUILT_IN_PRIORITIES = {"": 0, "system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 

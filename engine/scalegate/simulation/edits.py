@@ -18,11 +18,9 @@ from scalegate_schemas.changes import Patch, Target
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.autoscaling import MOST_REPLICAS
 from scalegate_schemas.objects.kinds import KINDS
-from scalegate_schemas.objects.meta import Object
+from scalegate_schemas.objects.meta import Json, Object
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget, BudgetStatus, HorizontalPodAutoscaler, ScaledObject, Workload
-
-Json = dict[str, Any]
 
 PARAMS, GROUP = "Params", "NodeGroup"
 """The kinds of targets that are no objects of the cluster."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from scalegate.simulation.amounts import quantity_text
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.meta import amounts, in_nanos
 from scalegate_schemas.objects.pods import Container, PodSpec, Resources
 from scalegate_schemas.objects.quotas import Limit, LimitRange
-from scalegate_schemas.units import NANO
+from scalegate_schemas.units import NANO, quantity_text
 
 
 def with_defaults(spec: PodSpec, ranges: Sequence[LimitRange]) -> PodSpec:

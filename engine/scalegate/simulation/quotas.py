@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from scalegate.simulation.amounts import quantity_text
 from scalegate.simulation.limit_ranges import totals
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.objects.devices import ResourceClaimTemplate
 from scalegate_schemas.objects.pods import Pod, PodSpec
 from scalegate_schemas.objects.quotas import QuotaScope, ResourceQuota
 from scalegate_schemas.objects.selectors import Requirement
-from scalegate_schemas.units import NANO
+from scalegate_schemas.units import NANO, quantity_text
 
 _DEVICES = ".deviceclass.resource.k8s.io/devices"
 _CLAIMS = "count/resourceclaims.resource.k8s.io"

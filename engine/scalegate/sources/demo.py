@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from scalegate.wording import timestamp
-
-Json = dict[str, Any]
+from scalegate_schemas.objects.meta import Json
 
 _CA = "cluster-autoscaler.kubernetes.io/"
 _DRA, _DRIVER, _POOL = "resource.k8s.io/v1", "gpu.example.com", "example.com/pool"

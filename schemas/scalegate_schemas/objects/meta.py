@@ -30,6 +30,8 @@ ResourceList = dict[str, Annotated[Quantity, Field(ge=0), BeforeValidator(lambda
 Int32 = Annotated[int, Field(ge=-(2**31), lt=2**31)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
+Json = dict[str, Any]
+
 Amounts = Mapping[str, int]
 """Resources as the scheduler counts them: millicores of CPU, and whole units of the rest."""
 

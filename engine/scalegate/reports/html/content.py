@@ -4,7 +4,6 @@ import io
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from scalegate.reports.autoscalers import autoscaler_line
 from scalegate.reports.fixes import commands, remarks, titles, write_patches
@@ -13,9 +12,8 @@ from scalegate.reports.plan import SHARING, describe_savings, describe_team, exc
 from scalegate.wording import counted, some_of
 from scalegate_schemas.answers.page import Page
 from scalegate_schemas.answers.plan import Fix, Plan
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.report import Decision, Notice, Report
-
-Json = dict[str, Any]
 
 
 def content_of(page: Page, arguments: Sequence[str]) -> Json:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from scalegate.simulation.amounts import quantity_text
 from scalegate.simulation.karpenter import POOL
 from scalegate.simulation.karpenter.catalog import COMMON_RESOURCES, InstanceCatalog
 from scalegate.simulation.karpenter.constraints import ANY_SOFT_TAINT, Attempt, node_alternatives
@@ -17,6 +16,7 @@ from scalegate_schemas.objects.meta import Amounts, amounts, in_nanos
 from scalegate_schemas.objects.nodes import HOSTNAME, Taint, Toleration
 from scalegate_schemas.objects.pods import HostPort, Pod
 from scalegate_schemas.objects.selectors import Requirement, equal_to
+from scalegate_schemas.units import quantity_text
 
 
 def untolerated(taints: Iterable[Taint], tolerations: Sequence[Toleration]) -> Taint | None:

@@ -11,10 +11,11 @@ from scalegate.errors import problem
 from scalegate.rules.layers import BUILT_IN, built_in
 from scalegate.rules.library import Library
 from scalegate.simulation.kinds.expressions import check_expressions, is_expression
-from scalegate.simulation.kinds.parts import Json, Lookup, parts_of
+from scalegate.simulation.kinds.parts import Lookup, parts_of
 from scalegate.simulation.kinds.trees import Path, without_nulls
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.kinds import find_kind
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.workload_kinds import GroupKind, WorkloadKindFile

@@ -6,10 +6,10 @@ from typing import Any
 
 from scalegate.simulation.kinds.expressions import Variables, is_expression
 from scalegate.simulation.kinds.trees import Match, Path, follow, merged_by_name, steps_of, value_at
+from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.workloads import MOVED_ON_DRAIN
 from scalegate_schemas.workload_kinds import OperatorBudget, PodsSpec, WorkloadKindFile
 
-Json = dict[str, Any]
 """An object, or a part: the fields of `CustomPart`, with `name`, `replicas` and `suspend`."""
 
 Lookup = Callable[[str, str, str, str], Json | None]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from scalegate.simulation.amounts import quantity_text
 from scalegate.simulation.kueue.cohorts import Account, Key, accounts_of
 from scalegate.simulation.limit_ranges import totals
 from scalegate.simulation.quotas import Obstacle
@@ -13,7 +12,7 @@ from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.kueue import ClusterQueue, LocalQueue, ResourceFlavor, ResourceGroup
 from scalegate_schemas.objects.pods import Pod, PodSpec
 from scalegate_schemas.objects.selectors import selects
-from scalegate_schemas.units import NANO
+from scalegate_schemas.units import NANO, quantity_text
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
