@@ -36,6 +36,7 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     fix: Narrow the selectors so that one budget selects the pods.
 
   - id: operator-budget-refuses-drain
+    partOf: budget-refuses-drain
     when: {eviction.drainWouldFail: true, workload.budgetOwner: {exists: true}}
     verdict: error
     reason: DrainWouldFail
@@ -57,6 +58,7 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     message: The autoscaler would try to evict it, and the eviction API would refuse.
 
   - id: operator-budget-allows-nothing
+    partOf: budget-allows-nothing
     when: {eviction.verdict: block, eviction.reason: NotEnoughPdb, workload.budgetOwner: {exists: true}}
     verdict: error
     message: "{workload.budgetSums}"
@@ -75,14 +77,6 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     fix: It is a Helm test, which an install doesn't create. Leave it out with `helm template --skip-tests`.
     remedies: [{advice: Leave it out with helm template --skip-tests.}]
 
-  - id: controller-not-built-in
-    when: {eviction.verdict: block, eviction.reason: ControllerNotFound}
-    verdict: error
-    message: Cluster Autoscaler looks for its {pod.controllerKind} among the built-in ones, and keeps the node as it finds none.
-    fix: >-
-      Run the autoscaler with --skip-nodes-with-custom-controller-pods=false, as safe-to-evict=true doesn't help.
-      To keep its nodes on purpose, set safe-to-evict to "false".
-
   - id: deliberate
     about: Somebody chose this.
     when: {eviction.verdict: block, eviction.reason: {in: [NotSafeToEvictAnnotation, DoNotDisruptAnnotation]}}
@@ -96,6 +90,15 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     verdict: warning
     message: "{eviction.message}"
     fix: "{eviction.fix}"
+
+  - id: controller-not-built-in
+    partOf: blocks
+    when: {eviction.verdict: block, eviction.reason: ControllerNotFound}
+    verdict: error
+    message: Cluster Autoscaler looks for its {pod.controllerKind} among the built-in ones, and keeps the node as it finds none.
+    fix: >-
+      Run the autoscaler with --skip-nodes-with-custom-controller-pods=false, as safe-to-evict=true doesn't help.
+      To keep its nodes on purpose, set safe-to-evict to "false".
 
   - id: blocks
     when: {eviction.verdict: block}

@@ -69,6 +69,7 @@ rules: # top to bottom; the first match decides
     fix: If it is autoscaled, name its group's label with --set node-group-labels=LABEL, or describe it in a NodeGroup.
 
   - id: not-in-status
+    partOf: not-autoscaled
     when: &not-in-status {group.inStatus: false, nodePool.name: {exists: false}}
     verdict: keep
     reason: NotAutoscaled

@@ -90,6 +90,7 @@ rules: # top to bottom; the first match decides
     when: {budget.count: {gt: 1}}
     verdict: block
     reason: MultiplePdbs
+    alsoKnownAs: [DrainWouldFail, NotEnoughPdb] # as Cluster Autoscaler's rules call it
     message: Several budgets select it ({budget.names}), and the eviction API refuses such a pod.
     fix: Narrow the selectors so that one budget selects the pod.
     remedies: [{do: leave-budget, risk: The budget that is left must be enough for these pods.}]
@@ -100,6 +101,7 @@ rules: # top to bottom; the first match decides
       not: {pod.ready: false, disruption.alwaysAllowed: true}
     verdict: block
     reason: NotEnoughPdb
+    alsoKnownAs: [DrainWouldFail]
     message: The budget {budget.exhausted} allows no disruption.
     fix: Repair the pods that aren't ready. If all are, add a replica or relax the budget {budget.exhausted}.
     remedies:

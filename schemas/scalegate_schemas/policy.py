@@ -46,6 +46,10 @@ class RuleSpec(OutcomeSpec):
     id: Identifier = Field(description="Names the rule in reports and overlays.")
     when: Any = Field(description="A mapping of facts to tests, all of which must be true.")
     about: str = Field("", description="Why the rule exists.")
+    part_of: Identifier | None = Field(None, description="A rule of which it is a case. Changes to that one cover it.")
+    also_known_as: list[Identifier] = Field(
+        default_factory=list, description="Other reasons by which exceptions and baselines may name it."
+    )
 
 
 class NoteSpec(FileModel):

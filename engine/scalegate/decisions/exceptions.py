@@ -27,10 +27,13 @@ class Waiver:
     name: str
     until: datetime | None
     source: str
+    renamed: frozenset[str]
+    """The sources of the rules that `only` names by another of their reasons."""
 
     def covers(self, decision: Decision) -> bool:
         """The namespace is known to match."""
-        if self.spec.only and decision.rule not in self.spec.only and decision.reason not in self.spec.only:
+        named = decision.rule in self.spec.only or decision.reason in self.spec.only or decision.source in self.renamed
+        if self.spec.only and not named:
             return False
         subjects = (each.split("/") for each in (decision.subject, decision.details.get("workload") or ""))
         return any(self._is_of_kind(parts[0].lower()) and fnmatchcase(parts[-1], self.name) for parts in subjects)
@@ -40,19 +43,21 @@ class Waiver:
 
 
 def read_exceptions(library: Library) -> list[Waiver]:
-    causes = {cause for rule in library.rules_and_notes for cause in (rule.id, rule.reason) if cause}
+    rules = library.rules_and_notes
+    causes = {cause for rule in rules for cause in (rule.id, rule.reason, *rule.other_reasons) if cause}
     waivers: list[Waiver] = []
     problems: list[Problem] = []
     for document in library.of_kind("Exceptions"):
         for spec, typed in zip(document.parse(ExceptionsFile).exceptions, document.data["exceptions"], strict=True):
             with document.collecting(problems, at=typed.place):
-                waivers.append(_waiver(spec, typed, causes))
+                renamed = frozenset(rule.source for rule in rules if rule.other_reasons.intersection(spec.only))
+                waivers.append(_waiver(spec, typed, causes, renamed))
     if problems:
         raise InputError(*problems)
     return waivers
 
 
-def _waiver(spec: ExceptionSpec, typed: Map, causes: Collection[str]) -> Waiver:
+def _waiver(spec: ExceptionSpec, typed: Map, causes: Collection[str], renamed: frozenset[str]) -> Waiver:
     for cause in typed.get("only", ()):
         if cause not in causes:
             raise problem(f"no rule has the reason or id {cause}", place(cause), did_you_mean(cause, causes))
@@ -65,7 +70,7 @@ def _waiver(spec: ExceptionSpec, typed: Map, causes: Collection[str]) -> Waiver:
         raise problem(f"the exception names {'two namespaces' if namespaces else 'no namespace'}", hint=hint)
     kind = qualifiers[0].partition(".")[0].lower() if qualifiers else ""
     until = last_moment(spec.expires) if spec.expires else None
-    return Waiver(spec, namespaces.pop(), SHORT_NAMES.get(kind, kind), name, until, typed.place.file_and_line)
+    return Waiver(spec, namespaces.pop(), SHORT_NAMES.get(kind, kind), name, until, typed.place.file_and_line, renamed)
 
 
 def mark_exceptions(run: Run) -> None:

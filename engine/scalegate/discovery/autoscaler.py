@@ -98,6 +98,11 @@ class _Search:
             message = f"On {provider.title} you run {NAME} yourself, and the input doesn't have its pod."
             fix = "If it runs, add its pod to the input or give its flags with --set."
             self.notices.append(Notice(code="autoscaler-pod-missing", message=message, fix=fix, caveat=True))
+        if self._given.resolved.is_rewritten(provider.profile):
+            message = f"This is {provider.title}. Your own profile {provider.profile} applies only if you choose it."
+            fix = f"Add --profile {provider.profile}, or --profile default to keep these rules."
+            self.notices.append(Notice(code="profile-suggested", message=message, fix=fix, caveat=True))
+            return []
         return [provider.profile] if self._has_profile(provider) else []
 
     def _has_profile(self, provider: Provider) -> bool:

@@ -18,6 +18,8 @@ from scalegate_schemas.report import Decision, Notice
 class Baseline:
     def __init__(self, path: Path | None) -> None:
         self._path, self._known = path, defaultdict[str, list[KnownFinding]](list)
+        self._renamed = defaultdict[str, set[str]](set)
+        """By subject, the other reasons of the causes that were found."""
         for each in _read(path) if path else ():
             self._known[each.subject].append(each)
 
@@ -31,6 +33,9 @@ class Baseline:
         ]
         # An entry with no `cause` was written for the first cause alone. It excuses what that hides, except a budget.
         reasons, first = {each.reason for each in known if not each.cause}, verdict.causes[0]
+        if cause.eviction.rule and (renamed := reasons & cause.eviction.rule.other_reasons):
+            self._renamed[verdict.pods.subject] |= renamed
+            return True
         if cause.reason in reasons or (first.reason in reasons and (first.budgets or not cause.budgets)):
             return True
         return {each.cause for each in known}.issuperset(cause.ids)
@@ -41,7 +46,7 @@ class Baseline:
         for gate in decisions:
             found[gate.subject].update(each[key] for each in gate.details.get("causes", ()) for key in ("reason", "id"))
         for each in (each for name in found for each in self._known.get(name, ())):
-            if (each.cause or each.reason) not in found[each.subject]:
+            if (each.cause or each.reason) not in found[each.subject] | self._renamed[each.subject]:
                 message = f"The baseline excuses {each.reason}, which is no longer found."
                 fix = "Remove the entry, so that it can't come back unseen."
                 yield Notice(

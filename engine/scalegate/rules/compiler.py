@@ -12,6 +12,7 @@ from scalegate.rules.conditions import ALWAYS, rows
 from scalegate.rules.inheritance import inheriting, models_of
 from scalegate.rules.layers import is_built_in
 from scalegate.rules.messages import Message, read_message
+from scalegate.rules.migration import FIRST_IDS, making_way
 from scalegate.rules.params import Origin
 from scalegate.rules.policy import Policy, Rule
 from scalegate.rules.remedies import read_remedies
@@ -93,13 +94,17 @@ class Compiler:
         if len(anchors) != (operation in ("add", "move")):
             needs = "either `before` or `after`" if operation in ("add", "move") else "no `before` or `after`"
             raise problem(f"{operation} takes {needs}", change.place, "The order of the rules decides which one wins.")
+        if operation in ("replace", "disable") and not is_built_in(overlay):
+            name = operand["id"] if operation == "replace" else operand
+            self._absent.update(rule.id for rule in self._rules if rule.typed.get("partOf") == name)
         match operation:
             case "add":
-                self._insert(self._rule(self._unique(operand), overlay), change)
+                self._insert([self._rule(self._unique(operand), overlay)], change)
             case "replace":
                 self._replace(self._index(operand["id"]), self._rule(operand, overlay))
             case "move":
-                self._insert(replace(self._rules.pop(self._index(operand)), moved_at=change.place), change)
+                moved = [self._rules.pop(index) for index in reversed(self._with_parts(operand))]
+                self._insert([replace(rule, moved_at=change.place) for rule in reversed(moved)], change)
             case "disable" if origin < Origin.FILE and operand in self._ids():
                 self._absent.add(operand)
             case "disable" if not self._drop_note(operand):
@@ -114,13 +119,18 @@ class Compiler:
             self._absent.discard(rule.id)
         self._rules[index] = rule
 
-    def _insert(self, rule: Rule, change: Map) -> None:
+    def _insert(self, rules: list[Rule], change: Map) -> None:
         if change.get("before") == "otherwise":
-            self._rules.insert(-1, rule)
+            at = len(self._rules) - 1
         elif change.get("before") is not None:
-            self._rules.insert(self._index(change["before"]), rule)
+            at = self._with_parts(change["before"])[0]
         else:
-            self._rules.insert(self._index(change["after"]) + 1, rule)
+            at = self._with_parts(change["after"])[-1] + 1
+        self._rules[at:at] = rules
+
+    def _with_parts(self, name: str) -> list[int]:
+        parts = (index for index, rule in enumerate(self._rules) if rule.typed.get("partOf") == name)
+        return sorted({self._index(name), *parts})
 
     def _drop_note(self, name: str) -> bool:
         count, self._notes = len(self._notes), [note for note in self._notes if note.id != name]
@@ -140,6 +150,10 @@ class Compiler:
             self._absent.remove(typed["id"])
             self._drop_note(typed["id"])
             self._rules = [rule for rule in self._rules if rule.id != typed["id"]]
+        if self._shipped and typed["id"] in self._ids() and typed["id"] not in FIRST_IDS:
+            self._rules, self._notes, self._shipped = (
+                making_way(each, typed["id"]) for each in (self._rules, self._notes, self._shipped)
+            )
         if typed["id"] in ("otherwise", "undecided", *self._ids()):
             raise problem(f"the id {typed['id']} is taken", place(typed["id"]))
         return typed

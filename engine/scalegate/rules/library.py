@@ -166,7 +166,8 @@ def _with_params(params: Params, document: Document, origin: Origin, problems: l
     for name, typed in document.data.get("params", {}).items():
         with document.collecting(problems, at=name.place):
             if isinstance(typed, Map):
-                params = params.declaring(name, document._replace(data=typed).parse(ParamSpec))
+                source = name.place.file_and_line if document.kind == "Overlay" else "default"
+                params = params.declaring(name, document._replace(data=typed).parse(ParamSpec), source)
             else:
                 params = params.setting(name, typed, origin, name.place.file_and_line)
     return params

@@ -64,15 +64,16 @@ class Params:
     def as_unreadable(self, name: str) -> "Params":
         return Params({**self._params, name: replace(self._params[name], unreadable=True)})
 
-    def declaring(self, name: str, spec: ParamSpec) -> "Params":
-        """A param that is declared again keeps its type, as the engine may read it too."""
+    def declaring(self, name: str, spec: ParamSpec, source: str = "default") -> "Params":
+        """One that is declared again keeps its type, as the engine may read it too. A new value names `source`."""
         old = self._params.get(name)
         kind = old.kind if old else spec.type or kind_of(spec.default)
         value = read_value(spec.default, kind, name)
         if old and old.origin > Origin.DEFAULT:
             return self
         aliases = (*spec.aliases, *(old.aliases if old else ()))
-        return Params({**self._params, str(name): Param(str(name), kind, spec.about, aliases, value)})
+        source = source if old and old.value != value else "default"
+        return Params({**self._params, str(name): Param(str(name), kind, spec.about, aliases, value, source=source)})
 
     def setting(self, name: str, typed: object, origin: Origin, source: str) -> "Params":
         param = self.find(name)

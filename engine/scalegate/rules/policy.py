@@ -36,6 +36,10 @@ class Rule:
     remedies: tuple[Remedy, ...] = ()
 
     @property
+    def other_reasons(self) -> frozenset[str]:
+        return frozenset(self.typed.get("alsoKnownAs") or ())
+
+    @property
     def facts_shown(self) -> list[Fact]:
         """In its message and its fix."""
         return [part[0] for part in (*self.message.parts, *self.fix.parts) if not isinstance(part, str)]

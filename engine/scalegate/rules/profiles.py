@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from scalegate.documents import Document, place
 from scalegate.errors import problem
-from scalegate.rules.layers import PolicyFiles
+from scalegate.rules.layers import BUILT_IN, PolicyFiles
 from scalegate.rules.params import Origin
 from scalegate.rules.releases import Version, known_versions, read_version, release_profile
 from scalegate_schemas.policy import OverlayFile
@@ -28,6 +28,11 @@ class Profiles:
         release = self._release_documents(str(release_profile(self.release)), set()) if self.release else []
         layers[self._shipped_end : self._shipped_end] = [(each, Origin.RELEASE) for each in release]
         return layers
+
+    def is_rewritten(self, name: str) -> bool:
+        """A team has a profile of its own by a shipped one's name, and it is no plain copy."""
+        own = self._files.own_profiles.get(name)
+        return own is not None and own.read_bytes() != (BUILT_IN / f"profiles/{name}.yaml").read_bytes()
 
     def _add(self, name: str) -> None:
         if name in self.names:
