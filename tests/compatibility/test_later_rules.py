@@ -7,7 +7,7 @@ import pytest
 from scalegate import InputError
 from scalegate.api.settings import library_for
 from scalegate.rules.layers import BUILT_IN
-from scalegate.rules.migration import FIRST_IDS
+from scalegate.rules.migration import is_newer
 from tests.authoring.documents import add, document, overlay
 from tests.builders import budget, evaluate, node, pod
 from tests.compatibility.test_policy_authors import problems
@@ -38,6 +38,11 @@ def test_after_a_rule_is_after_its_parts():
     assert problems("scale-down", {"group.name": "g", "group.inStatus": False}, {"rule": "not-in-status"}, own) == []
 
 
+def test_lint_passes_a_rule_that_hides_a_later_one(cli, write):
+    own = write("own.yaml", [overlay(add(NO_CONTROLLER, "warning", before="blocks"), policy="gate")])
+    assert cli("policy", "lint", own).code == 0
+
+
 def test_every_part_stands_beside_its_rule():
     for policy in library_for().policies.values():
         ids = [rule.id for rule in policy.rules]
@@ -56,7 +61,9 @@ def test_a_teams_rule_keeps_its_id_and_the_shipped_one_still_applies():
 
 def test_the_ids_that_stay_taken_are_those_of_the_release():
     lines = map(str.split, (Path(__file__).parent / "v1/names.txt").read_text().splitlines())
-    assert set() < {words[2] for words in lines if words[1] == "rule"} <= FIRST_IDS
+    assert {is_newer(words[2], words[0]) for words in lines if words[1] == "rule" and words[2] != "otherwise"} == {
+        False
+    }
 
 
 def test_a_report_shows_that_a_teams_param_is_a_built_in_one_too(write):

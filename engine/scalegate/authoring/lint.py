@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
-import yaml
 import z3
 
 from scalegate.authoring.binding import conditions_of, logic_of, params_read, rewritten_policy, with_params
@@ -14,12 +12,11 @@ from scalegate.authoring.samples import catalog_of, distinct_policies
 from scalegate.authoring.space import Space
 from scalegate.progress import tracked
 from scalegate.rules.library import Library
+from scalegate.rules.migration import is_newer
 from scalegate.rules.params import Origin
 from scalegate.rules.policy import Policy
 from scalegate_schemas.copying import copied
 from scalegate_schemas.proofs import DeadRule, RuleRef
-
-_FIRST_RULES: dict[str, list[str]] = yaml.safe_load(Path(__file__).with_name("first_rules.yaml").read_text())
 
 
 def lint_libraries(libraries: Mapping[str | None, Library], built_in: Library) -> Iterator[DeadRule]:
@@ -47,7 +44,7 @@ def _concerns_team(dead: DeadRule, library: Library, shipped: Policy) -> bool:
         return True
     if not rule.verdict:
         return not any((note.id, note.when) == (rule.id, rule.when) for note in shipped.notes)
-    return rule.own or rule.id in _FIRST_RULES.get(dead.policy, [rule.id])
+    return rule.own or not is_newer(rule.id, dead.policy)
 
 
 def _dead_rules(library: Library, policy: Policy) -> Iterator[DeadRule]:

@@ -12,7 +12,7 @@ from scalegate.rules.conditions import ALWAYS, rows
 from scalegate.rules.inheritance import inheriting, models_of
 from scalegate.rules.layers import is_built_in
 from scalegate.rules.messages import Message, read_message
-from scalegate.rules.migration import FIRST_IDS, making_way
+from scalegate.rules.migration import is_newer, making_way
 from scalegate.rules.params import Origin
 from scalegate.rules.policy import Policy, Rule
 from scalegate.rules.remedies import read_remedies
@@ -150,7 +150,7 @@ class Compiler:
             self._absent.remove(typed["id"])
             self._drop_note(typed["id"])
             self._rules = [rule for rule in self._rules if rule.id != typed["id"]]
-        if self._shipped and typed["id"] in self._ids() and typed["id"] not in FIRST_IDS:
+        if self._shipped and typed["id"] in self._ids() and is_newer(typed["id"], self._vocabulary.reported_as):
             self._rules, self._notes, self._shipped = (
                 making_way(each, typed["id"]) for each in (self._rules, self._notes, self._shipped)
             )

@@ -2,31 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import yaml
 
 from scalegate.rules.conditions import facts_in
 from scalegate.rules.policy import Rule
 from scalegate.rules.remedies import Remedy
 
 _OWN_ANNOTATIONS = ("pod.annotations.", "node.annotations.")
-_FIRST_IDS = """all-fit annotation-has-spaces annotation-is-a-label annotation-misspelt annotation-on-workload
-    annotation-value-ignored being-deleted blocked-by-pod blocks book-the-pods-that-fit book-the-sets-that-fit
-    budget-allows-nothing budget-blocks-too budget-exhausted budget-refuses-drain budget-unreadable
-    budgets-overlap-too claims-allocated cluster-unhealthy consolidation-disabled controller-not-found
-    count-whole-sets custom-controller daemon-set deliberate do-not-disrupt do-not-disrupt-ignored
-    do-not-disrupt-yet drain-fails drain-refused-by-budget drain-refused-by-two-budgets drain-would-fail
-    driver-missing driver-missing-by-peers excepted finished fits-a-ready-node fits-a-starting-node gpus-in-use
-    gpus-not-allocatable gpus-without-label group-at-minimum group-not-in-status helm-test in-use
-    injector-not-declared input-incomplete kubelet-not-ready lapses local-storage long-terminating long-unneeded
-    marked-not-safe marked-safe mirror-pod namespace-not-given no-claims no-controller no-place-to-move-pods
-    no-retry no-template node-budget-exhausted node-not-found node-pool-not-listed not-autoscaled not-decided
-    not-ready-taint old-system-pod on-completion only-when-empty otherwise paused-by-long-scale-up
-    paused-by-scale-up pool-incomplete replicas-do-not-fit report-the-sets-that-fit safe-to-evict-ignored
-    safe-to-evict-on-node scale-down-disabled scale-down-disabled-ignored scale-down-turned-off several-budgets
-    starting startup-taint status-is-old system-pod template-missing terminating tolerates-disruption
-    too-few-replicas too-many-unready-nodes unhealthy-condition unknown-partial-mode unneeded-and-drain-fails
-    unready-disabled waiting-for-completion waits young-and-cordoned"""
-FIRST_IDS = frozenset(_FIRST_IDS.split())
-"""A team may have used any other id before a shipped rule did."""
+
+
+def is_newer(name: str, policy: str) -> bool:
+    """The first release had the policy, but no rule or note with this id."""
+    return name not in _first_rules().get(policy, [name])
+
+
+@cache
+def _first_rules() -> dict[str, list[str]]:
+    rules: dict[str, list[str]] = yaml.safe_load(Path(__file__).with_name("first_rules.yaml").read_text())
+    return rules
 
 
 def making_way(rules: Sequence[Rule], name: str) -> list[Rule]:
