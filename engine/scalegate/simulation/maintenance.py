@@ -3,10 +3,9 @@
 The autoscaler's trial in `drain.py` moves all pods of a node at once. Here they go one by one, as budgets allow.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
 from math import inf
 from typing import NamedTuple, TypeVar
 
@@ -14,8 +13,9 @@ import numpy as np
 
 from scalegate.simulation.new_nodes import add_nodes, like_node
 from scalegate.simulation.preemption import Preemption
-from scalegate.simulation.replicas import PodIndex, ReadyReplicas, Replica, controller_of, ordinal
+from scalegate.simulation.replicas import PodIndex, ReadyReplicas, Replica, controller_of
 from scalegate.simulation.state import Simulation
+from scalegate.simulation.waiting import WaitingPods
 from scalegate.snapshot.ledger import NewNode
 from scalegate.snapshot.nodes import Column, Mask
 from scalegate.snapshot.refusals import UndecidedError
@@ -55,8 +55,7 @@ class Maintenance:
         self.replicas = ReadyReplicas(sim.cluster, index)
         self.evictions: Counter[str] = Counter()
         """Of unfinished pods, by the subject of the controller."""
-        self._pending: dict[str, dict[Replica, None]] = defaultdict(dict)
-        """By workload."""
+        self._pending = WaitingPods()
         self._changed: dict[str, None] = {}
         """The workloads whose pending pods are to be tried again."""
         self._copies = {} if procedure.surge is None else self._add_absent_copies(nodes)
@@ -106,30 +105,22 @@ class Maintenance:
         self._changed[replica.workload] = None
         if replaced:
             replica.pod = self._successor(replica)
-            self._pending[replica.workload][replica] = None
+            self._pending.add(replica)
 
     def schedule(self, also: Iterable[str] | None = (), preempt: bool = True) -> list[Replica]:
         """Place the pending pods of the workloads that changed, and of those in `also`: None for all."""
-        self._changed |= dict.fromkeys(self._pending if also is None else also)
-        placed = []
-        while self._changed:
-            queue = [replica for workload in self._changed for replica in self._pending.get(workload, ())]
-            self._changed = {}
-            queue = self.in_order(sorted(queue, key=lambda each: ordinal(each.pod)))
-            queue.sort(key=lambda each: -each.pod.priority)
-            refused, most_free = set[Hashable](), cache(self._most_free)
-            for replica in queue:
-                spec = replica.pod.spec
-                # Every pending pod is tried on each new node, and most can be ruled out at a glance.
-                if not preempt and any(most_free(it, spec.tolerates_cordon) < n for it, n in spec.requests.items()):
-                    continue
+        self._changed |= dict.fromkeys(also or ())
+        placed, everything = [], also is None
+        while self._changed or everything:
+            workloads, self._changed, everything = None if everything else list(self._changed), {}, False
+            refused, chance = set[Hashable](), self._chance if self._variation else None
+            for replica in self._pending.queue(workloads, chance, None if preempt else self._most_free):
                 if self.replicas.waits_for(replica) or (refused and self._likeness(replica) in refused):
                     continue
                 with suppress(UndecidedError):  # `why_not` raises it again
                     if placement := self._place(replica, preempt):
                         self._bind(replica, placement)
                         placed.append(replica)
-                        most_free.cache_clear()
                         continue
                     refused.add(self._likeness(replica))
         return placed
@@ -156,11 +147,9 @@ class Maintenance:
         return scheduler.place(pod, self._snapshot.table.named([victims.node]))
 
     def _bind(self, replica: Replica, placement: Placement) -> None:
-        self._pending[replica.workload].pop(replica, None)
-        if self._pending[replica.workload]:  # a spread constraint or a StatefulSet may have waited for this one
+        self._pending.remove(replica)
+        if replica.workload in self._pending.by_workload:  # a spread constraint or a StatefulSet may have waited for it
             self._changed[replica.workload] = None
-        else:
-            del self._pending[replica.workload]
         replica.node, replica.moves = placement.node, replica.moves + 1
         replica.unchecked.update(placement.unchecked)
         self.replicas.set_ready(replica, replica.becomes_ready)
@@ -215,7 +204,7 @@ class Maintenance:
                 continue
             replica, node = self.replicas.of(pod), self._snapshot.node_of(pod)
             replica.becomes_ready = index.has_healthy_sibling(pod)
-            self._pending[replica.workload][replica] = None
+            self._pending.add(replica)
             if node in chosen:
                 self._take_off(pod)
                 self._changed[replica.workload] = None
