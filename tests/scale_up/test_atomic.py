@@ -1,3 +1,6 @@
+import pytest
+
+from tests import builders
 from tests.builders import ago, decisions, evaluate, node, pod, pod_template, provisioning_request
 from tests.scale_up.scenes import added, empty_group
 
@@ -56,3 +59,17 @@ def test_an_autoscaler_that_answers_no_request_adds_and_keeps_no_node_for_one():
     objects, off = [TEMPLATE, node("a"), empty_group("g"), atomic("r", 2)], {"enable-provisioning-requests": False}
     assert (added(objects), decisions("scale-down", objects)["a"].verdict) == ({"g": 1}, "keep")
     assert (added(objects, params=off), decisions("scale-down", objects, params=off)["a"].verdict) == ({}, "remove")
+
+
+@pytest.mark.parametrize(("pending", "first"), [("7", []), ("1", ["gpu-0"])])
+def test_room_that_a_pending_pod_takes_from_a_booking_is_not_shown_twice(pending, first):
+    objects = [node("a", "8"), builders.gpu_class(), builders.gpu_slice("a", 2), builders.claim_template("gpu")]
+    for name, cpu in (("check", "2"), ("atomic", "100m")):
+        objects += [
+            pod_template(name, cpu=cpu, resourceClaims=builders.uses_template("gpu")),
+            provisioning_request(name, [(name, 1)]),
+        ]
+    objects[-1]["spec"]["provisioningClassName"] = atomic("any", 1)["spec"]["provisioningClassName"]
+    found = decisions("capacity", [*objects, pod("p", cpu=pending)])
+    check, later = (found[name].details["podSets"][0]["devices"] for name in ("check", "atomic"))
+    assert ([each.rpartition("/")[2] for each in check], len(later), later == check) == (first, 1, False)

@@ -14,12 +14,13 @@ from scalegate.facts.scale_up import consumed_request
 from scalegate.simulation.provisioning import CapacityCheck, missing_templates, pods_of, pods_wanted, try_request
 from scalegate.simulation.scale_up.loop import Provisioned
 from scalegate.snapshot.refusals import UndecidedError
+from scalegate.snapshot.scheduler import Placement
 from scalegate_schemas.facts.scale_up import AtomicFacts, AutoscalerFacts
 from scalegate_schemas.facts.scheduling import TrialFacts
 from scalegate_schemas.facts.vocabularies import CAPACITY
 from scalegate_schemas.objects.autoscaling import ProvisioningRequest
 from scalegate_schemas.objects.pods import Pod
-from scalegate_schemas.report import Notice
+from scalegate_schemas.report import Decision, Notice
 from scalegate_schemas.scale_up import ScaleUp
 
 CHECK_CAPACITY = "check-capacity.autoscaling.x-k8s.io"
@@ -39,9 +40,12 @@ def judge_capacity(run: Run) -> None:
         for request in _open(requests, CHECK_CAPACITY):
             judge_request(run, request)
         booked = {subject: [(pod, run.snapshot.node_of(pod)) for pod in pods] for subject, pods in run.bookings.items()}
-    for subject, pods in booked.items():
-        run.bookings[subject] = [pod for pod, node in pods if _book_again(run, pod, node or "")]
     atomic = _open(requests, ATOMIC)
+    for subject, pods in booked.items():
+        again = [_book_again(run, pod, node or "") for pod, node in pods]
+        run.bookings[subject] = [each.pod for each in again if each]
+        if atomic and (judged := run.judged["capacity"].get(subject)):  # They may get the room that it has lost.
+            _show_booked_room(judged.decision, again)
     for request in outlasting if atomic and run.params["booking-outlasts-bound-pods"] else ():
         _restore_booking(run, request)
     for request in atomic:
@@ -78,8 +82,7 @@ def judge_request(run: Run, request: ProvisioningRequest) -> None:
             "template": pod_set.pod_template_ref.name,
             "fit": pod_set.count if all_fit else len(placed),
             "wanted": pod_set.count,
-            "nodes": dict(Counter(each.node for each in placed)),
-            "devices": [device for each in placed for device in each.devices],
+            **_room_of(placed),
         }
         for pod_set, placed in zip(request.spec.pod_sets, tried.placements, strict=True)
     ]
@@ -187,9 +190,20 @@ def _book(run: Run, request: ProvisioningRequest, trial: CapacityCheck) -> None:
     run.bookings[request.subject] = [placement.pod for placement in placements]
 
 
-def _book_again(run: Run, pod: Pod, node: str) -> bool:
+def _book_again(run: Run, pod: Pod, node: str) -> Placement | None:
     """Around the pending pods: on the same node if it still has room."""
     with suppress(UndecidedError):
         same = run.snapshot.table.named([node])
-        return bool(run.scheduler.place(pod, same) or run.scheduler.place(pod, run.ready_nodes()))
-    return False
+        return run.scheduler.place(pod, same) or run.scheduler.place(pod, run.ready_nodes())
+    return None
+
+
+def _show_booked_room(decision: Decision, placements: Sequence[Placement | None]) -> None:
+    in_order = iter(placements)
+    for pod_set in decision.details["podSets"]:
+        pod_set |= _room_of(list(filter(None, islice(in_order, sum(pod_set["nodes"].values())))))
+
+
+def _room_of(placed: Sequence[Placement]) -> dict[str, object]:
+    devices = [device for each in placed for device in each.devices]
+    return {"nodes": dict(Counter(each.node for each in placed)), "devices": devices}
