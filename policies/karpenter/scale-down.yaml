@@ -381,6 +381,10 @@ notes: # every one that matches applies
     when: {decision.verdict: keep, nodeClaim.drifted: {exists: true}, nodePool.driftedAllowed: 0}
     warn: It has drifted ({nodeClaim.drifted}), and the budgets allow no replacement for that. {nodePool.budgets}
 
+  - id: drift-is-blocked
+    when: {decision.reason: BlockedByPod, nodeClaim.drifted: {exists: true}}
+    warn: It has drifted ({nodeClaim.drifted}), and Karpenter replaces it once no pod blocks it.
+
   - id: budget-schedule
     when: {decision.verdict: remove, nodePool.budgetsChangeIn: {exists: true}}
     warn: "The NodePool {nodePool.name} has budgets with a schedule. {nodePool.budgets}"

@@ -99,6 +99,10 @@ tests:
       nodePool.consolidateAfter: Never
     expect: {verdict: keep, reason: ConsolidationDisabled, notes: [drift-waits]}
 
+  - name: drift waits for a pod that blocks
+    facts: {nodePool.name: work, nodePool.exists: true, nodeClaim.drifted: NodePoolDrifted, pods.blocking: [ml/job]}
+    expect: {verdict: keep, reason: BlockedByPod, notes: [drift-is-blocked]}
+
   - name: a schedule that can't be read stops all disruption
     facts: {nodePool.name: work, nodePool.exists: true, nodePool.scheduleError: 7 is no weekday}
     expect: {verdict: keep, reason: NodePoolBudgetExhausted, rule: schedule-unreadable}

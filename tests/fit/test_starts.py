@@ -89,6 +89,19 @@ def test_it_is_not_known_whether_new_nodes_help_where_no_group_is_known():
     assert start([workload("Job", "w", 2, cpu="3")], [node("a", group=None)]) == ("unknown", 0)
 
 
+@pytest.mark.parametrize(("cpu", "answer"), [("3", "never has all of its pods"), ("5", "never starts")])
+def test_a_job_that_is_no_gang_runs_the_pods_that_fit(cpu, answer, cli, write):
+    job, cluster = write("job.yaml", [workload("Job", "j", 3, cpu=cpu)]), [node("a"), node_group("general", maxSize=1)]
+    result = cli("fit", job, "--cluster", write("cluster.yaml", cluster))
+    assert (result.code, answer in result.out, "with 1 pod meanwhile" in result.out) == (1, True, cpu == "3")
+
+
+def test_a_class_that_does_not_exist_is_not_also_unchecked():
+    classes = obj("scheduling.k8s.io/v1", "PriorityClass", "high", value=1)
+    found = fit([workload("Job", "j", priorityClassName="hihg")], [node("a"), classes], now=NOW)
+    assert (found.jobs[0].causes, found.workloads[0].unchecked) == (["the PriorityClass hihg doesn't exist"], [])
+
+
 def test_a_gpu_job_never_starts_where_no_node_has_gpus(cli, write):
     spec = ray_spec(worker=template(requests={"nvidia.com/gpu": "8"}), replicas=8)
     job, cluster = (

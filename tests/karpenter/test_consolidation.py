@@ -284,3 +284,17 @@ def test_a_node_that_is_not_initialized_does_not_count_for_a_budget():
     pool = o.node_pool(disruption={"budgets": [{"nodes": "50%"}]})
     starting = [o.node(name, initialized=False) for name in "xy"]
     assert len(plan(cluster(o.node("a"), o.node("b"), *starting, pool=pool)).next.nodes) == 1
+
+
+def test_a_fix_that_only_lets_a_node_be_replaced_says_so(cli, write):
+    objects = cluster(o.node("a", "m.16"), o.pod("job", "a", annotations={o.SHIELD: "true"}))
+    assert (
+        "Lets Karpenter replace a, which frees 14 cores" in cli("plan", write("dump.yaml", objects), "--now", NOW).out
+    )
+
+
+def test_the_nodes_before_a_what_if_are_counted_like_those_after_it(cli, write):
+    dump = write(
+        "dump.yaml", cluster(o.node("a", "m.16"), o.pod("web", "a"), o.node("b", "c.2"), o.pod("c", "b", "1800m"))
+    )
+    assert "Before the what-if: 2 nodes" in cli("plan", dump, "--cordon", "b", "--now", NOW).out

@@ -5,13 +5,13 @@ import pytest
 import scalegate
 from scalegate.api.plan import plan_page
 from scalegate.api.watch import Watch
-from tests.builders import CA, NOW, evaluate, node, pod
+from tests.builders import CA, NOW, decisions, evaluate, node, pod
 from tests.karpenter import objects as o
 from tests.karpenter.generator import generated
 
 
-def verdicts(decisions):
-    return {each.subject: (each.verdict, each.reason) for each in decisions if each.policy == "scale-down"}
+def verdicts(found):
+    return {each.subject: (each.verdict, each.reason) for each in found if each.policy == "scale-down"}
 
 
 def with_other_nodes(seed):
@@ -41,6 +41,15 @@ def test_a_launch_does_not_hide_what_blocks_another_autoscalers_node(name):
     watch = Watch(blocked, dict, now=NOW)
     watch.evaluate()
     assert sum(watch.last.samples["blocked_nodes"].values()) == 1
+
+
+def test_a_launch_says_that_cluster_autoscaler_may_add_a_node_too():
+    def unchecked(*more):
+        objects = [o.node_pool(), o.CATALOG, o.pod("waiting", cpu="3"), *more]
+        return str(decisions("scale-up", objects)["work"].details.get("unchecked"))
+
+    assert "Cluster Autoscaler adds a node" in unchecked(node("a"), pod("full", "a", cpu="2"))
+    assert "Cluster Autoscaler" not in unchecked(o.node("k", "c.2"))
 
 
 @pytest.mark.parametrize(("cpu", "goes"), [("100m", True), ("3", False)])

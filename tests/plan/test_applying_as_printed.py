@@ -3,9 +3,9 @@
 import pytest
 
 from scalegate import can_drain, plan
-from tests.builders import HOST, NOW, ago, budget, node, obj, pod, taint
+from tests.builders import HOST, NOW, ago, budget, node, obj, owned_by, pod, taint, uses, workload
 from tests.export.test_snapshot import saved
-from tests.plan.test_fixes import APP, PINNED, SPARE, app, freed, patches, planned
+from tests.plan.test_fixes import APP, NOT_READY, PINNED, SPARE, app, freed, patches, planned
 
 MOUNTS = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
 
@@ -78,6 +78,42 @@ def test_replicas_that_are_asked_for_already_are_not_advised(asked, advised):
     owner["spec"]["replicas"] = asked
     report = can_drain("a", [SPARE, node("a"), owner, *pods, budget("cart", APP, minAvailable=1)], now=NOW)
     assert (report.finishes, "Run 2 replicas" in report.model_dump_json()) == (False, advised)
+
+
+def in_rollout(ready, **spec):
+    """Two old pods, and a third of the next ReplicaSet."""
+    sets = [owned_by(workload("ReplicaSet", name, **spec), "Deployment/cart") for name in ("old", "new")]
+    old = [pod(f"old-{on}", on, owner="ReplicaSet/old", labels=APP, **spec) for on in "ab"]
+    new = pod("new", "spare", owner="ReplicaSet/new", labels=APP, status=None if ready else NOT_READY, **spec)
+    return [node("a"), node("b"), workload("Deployment", "cart", 2, **spec), *sets, *old, new]
+
+
+@pytest.mark.parametrize(("ready", "kinds"), [(True, {"Deployment"}), (False, {"Deployment", "Pod"})])
+def test_the_pods_of_a_stalled_rollout_are_patched_too(ready, kinds):
+    (fix,) = planned(in_rollout(ready, annotations=PINNED)).fixes
+    assert {subject.partition("/")[0] for subject, _ in patches(fix)} == kinds
+
+
+@pytest.mark.parametrize(
+    ("limit", "reason"),
+    [({"minAvailable": 2}, "BudgetNeverAllows"), ({"maxUnavailable": 1}, "BudgetSpentByUnreadyPods")],
+)
+def test_a_surge_pod_does_not_hide_that_a_budget_is_too_strict(limit, reason):
+    report = can_drain("a", [SPARE, *in_rollout(False), budget("cart", APP, **limit)], now=NOW)
+    assert [each.reason for each in report.decisions if each.subject == "Pod/default/old-a"] == [reason]
+
+
+def test_no_replica_is_added_that_would_share_the_first_ones_device():
+    objects = [SPARE, node("a"), *app("a", resourceClaims=uses("gpu")), budget("cart", APP, minAvailable=1)]
+    text = can_drain("a", objects, now=NOW).model_dump_json()
+    assert ("Run 2 replicas" in text, "Relax the budget" in text) == (False, True)
+
+
+@pytest.mark.parametrize(("priority", "preempts"), [(-1, True), (0, False)])
+def test_a_displaced_pod_with_no_room_is_said_to_preempt_where_it_can(priority, preempts):
+    objects = [node("a"), node("b"), pod("web", "a", cpu="3"), pod("pause", "b", cpu="3", priority=priority)]
+    (landing,) = plan(objects, remove="a", now=NOW).landings
+    assert (landing.to, "can preempt" in landing.why_not) == (None, preempts)
 
 
 def test_a_blocked_node_keeps_its_fix_when_the_plan_moves_a_pod_to_it():

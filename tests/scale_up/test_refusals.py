@@ -141,3 +141,17 @@ def test_a_shared_prefix_does_not_make_a_label_the_nearest():
 def test_the_most_free_is_of_nodes_that_the_pod_may_use():
     objects = [node("a", cpu="2"), node("b", cpu="64", taints=[taint("x")]), pod("p", cpu="3")]
     assert "the most that a node has free is 2" in decisions("pending", objects)["p"].message
+
+
+def test_no_node_is_said_to_have_less_free_than_one_that_lacks_something_else():
+    objects = [node("a", cpu="1"), node("b", has={"memory": "1Gi"}), pod("p", cpu="2", requests={"memory": "2Gi"})]
+    assert "the most that one of the nodes that lack it has free is 1." in decisions("pending", objects)["p"].message
+
+
+def test_less_cpu_is_no_advice_for_a_node_without_the_devices():
+    objects = [*DEVICES, node("small", cpu="50m", group=None), builders.claim("c", 3), CLAIMING]
+    refusals = decisions("pending", objects)["p"].details["refusals"]
+    assert {each["cause"]: "fix" in each for each in refusals} == {
+        "InsufficientDevices": True,
+        "InsufficientResource": False,
+    }

@@ -20,11 +20,12 @@ def relax(_: Offer, site: Site) -> Iterator[list[Change]]:
 
 
 def can_add_replica(kind: str, pod: Pod, scaler: Scaler | None) -> bool:
-    """A second pod may be unable to mount the volume of the first, and a paused scaler ignores its minimum."""
+    """A second pod may be tied to the first by its volume or device, and a paused scaler ignores its minimum."""
     if isinstance(scaler, ScaledObject) and (scaler.paused or scaler.paused_replicas is not None):
         return False
     claims = (each.claim_name for each in pod.spec.volumes if each.claim_name)
-    return kind in _WITH_SCALE and all(name.endswith(f"-{pod.name}") for name in claims)
+    shares_devices = any(each.resource_claim_name for each in pod.spec.resource_claims)
+    return kind in _WITH_SCALE and not shares_devices and all(name.endswith(f"-{pod.name}") for name in claims)
 
 
 def replicas_spec(count: int, scaler: Scaler | None, written: Json) -> Json:

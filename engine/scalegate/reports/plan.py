@@ -51,7 +51,8 @@ def summary(plan: Plan) -> Iterator[str]:
     if plan.next and plan.next.instance_type:
         yield f"Next: {shortened(plan.next.nodes, 12)} replaced by one {plan.next.instance_type}."
     if before := plan.before:
-        yield f"Before the what-if: {describe_savings(before.frees) if before.nodes else 'no node'} could go."
+        gone = f"{counted(len(before.nodes), 'node')}, {describe_size(before.frees)}" if before.nodes else "no node"
+        yield f"Before the what-if: {gone} could go."
         after, stays = {each.node for each in plan.removals}, {each.node for each in plan.stays}
         for words, names in (
             ("Now go too", after.difference(before.nodes)),
@@ -62,7 +63,13 @@ def summary(plan: Plan) -> Iterator[str]:
 
 
 def fix_effects(fix: Fix, most: int | None) -> Iterator[tuple[str, Style]]:
-    yield f"Frees {describe_savings(fix.frees)}: {shortened([each.node for each in fix.removals], most)}", "good"
+    nodes = shortened([each.node for each in fix.removals], most)
+    if fix.frees.nodes > 0:
+        yield f"Frees {describe_savings(fix.frees)}: {nodes}", "good"
+    else:
+        saves = fix.frees.cpu > 0 or (fix.frees.hourly_cost or 0) > 0
+        saved = f", which frees {describe_size(fix.frees)}" if saves else ""
+        yield f"Lets Karpenter replace {nodes}{saved}", "good"
     yield from exception_remarks(fix)
 
 

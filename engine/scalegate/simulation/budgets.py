@@ -1,6 +1,6 @@
 """What a disruption budget allows, and why it allows nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -126,13 +126,21 @@ class Budgets:
         owners = {owner for pod in pods if (owner := pod.metadata.controller) and owner.kind in _WITHOUT_SCALE}
         if owners and _needs_scale(budget):
             return Exhaustion(budget, "no-scale", status, unhealthy, sorted({f"{it.kind} {it.name}" for it in owners}))
-        if (best := status_for(budget.spec, expected, expected)).disruptions_allowed < 1:
+        lasting = expected if _needs_scale(budget) else expected - self._surge(pods)
+        if (best := status_for(budget.spec, lasting, lasting)).disruptions_allowed < 1:
             return Exhaustion(budget, "too-strict", best, unhealthy)
         if unhealthy:
             return Exhaustion(budget, "unhealthy-pods", status, unhealthy)
         if len(pods) < expected:
             return Exhaustion(budget, "missing-pods", status_for(budget.spec, expected, len(pods)))
         return Exhaustion(budget, "stale-status", status)
+
+    def _surge(self, pods: Sequence[Pod]) -> int:
+        """How many of the pods go away once their Deployments have rolled out."""
+        owners = {each.subject: each for pod in pods for each in self.cluster.controllers_of(pod)[1:2]}
+        counts = Counter(map(self.cluster.workload_of, pods))
+        asked = ((name, each.spec.replicas) for name, each in owners.items() if each.kind == "Deployment")
+        return sum(max(counts[name] - replicas, 0) for name, replicas in asked if replicas is not None)
 
     @cached_property
     def _pods(self) -> dict[str, list[Pod]]:

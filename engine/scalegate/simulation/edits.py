@@ -67,6 +67,7 @@ class Patcher:
     def __init__(self, budgets: Budgets) -> None:
         self.cluster, self.budgets = budgets.cluster, budgets
         self._counted: dict[str, Budget] = {}
+        self._stalled: dict[str, bool] = {}
         self._controller_kinds: dict[str, set[str | None]] = {}
 
     def find(self, subject: str, cluster: Cluster | None = None) -> Any:
@@ -95,7 +96,14 @@ class Patcher:
         spec = self.json(owner).get("spec") or {}
         held = spec.get("paused") or part_of(spec, "updateStrategy", "rollingUpdate", "partition")
         by_hand = spec.get("workloadRef") or part_of(spec, "updateStrategy", "type") == "OnDelete"
-        return owner.partition("/")[0] in _ROLLING and not held and not by_hand
+        return owner.partition("/")[0] in _ROLLING and not held and not by_hand and not self._is_stalled(owner)
+
+    def _is_stalled(self, owner: str) -> bool:
+        """Its last rollout waits for a pod that is not ready, and the next would leave the old pods too."""
+        if owner not in self._stalled:
+            pods = self.pods_of(owner)
+            self._stalled[owner] = not all(map(is_healthy, pods)) and len({pod.metadata.controller for pod in pods}) > 1
+        return self._stalled[owner]
 
     def surroundings(self, pod: Pod) -> Cluster:
         """The cluster with no workloads and budgets but the pod's own, which makes patching it quick."""

@@ -92,7 +92,12 @@ class RefusalExplainer:
     def _resource(self, pod: Pod, resource: str, nodes: Mask) -> Advice:
         if resource == "pods":
             return "", "Raise the kubelet's maxPods, or add a node."
-        free, wanted = np.maximum(self._sim.snapshot.free(resource)[nodes], 0), pod.requests[resource]
+        snapshot = self._sim.snapshot
+        if not self._new and snapshot.devices.is_needed_by(pod) and not snapshot.devices.serves(resource):
+            nodes = nodes & snapshot.devices.candidates(snapshot.devices.demand(pod), self._table)
+            if not nodes.any():  # More room would not help on them.
+                return _NO_ADVICE
+        free, wanted = np.maximum(snapshot.free(resource)[nodes], 0), pod.requests[resource]
         most, total = int(free.max()), int(free.sum())
         asks, at_most = f"The pod requests {format_amount(resource, wanted)} {resource}", format_amount(resource, most)
         sizes = self._table.allocatable(resource)
@@ -103,7 +108,9 @@ class RefusalExplainer:
         if self._new:
             return f"{asks}, and a new node has {at_most} free.", capitalized(f"{lower}use larger nodes.")
         detail, more = f"{asks}, and the most that a node has free is {at_most}.", "add a node"
-        if total >= wanted:
+        if (self._among & self._sim.scheduler.allowed_nodes(pod) & (snapshot.free(resource) >= wanted)).any():
+            detail = f"{asks}, and the most that one of the nodes that lack it has free is {at_most}."
+        elif total >= wanted:
             in_total = f"The {format_amount(resource, total)} free in total would do"
             detail = f"{asks}. {in_total}, but no node has more than {at_most} free."
             more = "move pods so that one node has enough free"

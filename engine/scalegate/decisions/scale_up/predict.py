@@ -57,9 +57,12 @@ def _predict(run: Run, pods: Sequence[Pod], earlier: Sequence[Provisioned], each
         return ScaleUp()
     example, launched = pods[0] if pods else earlier[0].pods[0], None
     if pods and uses_karpenter(run.cluster):
-        launched = predict_launches(run, pods, each_group=each_group)  # Karpenter is the quicker of the two.
+        launched = predict_launches(run, pods, each_group=each_group)
         if not _groups(run):
             return launched
+        for growth in (each for each in launched.groups if each.add):
+            also = "whether Cluster Autoscaler adds a node for the same pods, as Karpenter is taken to be first"
+            growth.decision.details.setdefault("unchecked", []).append(also)
         left = {subject for each in launched.unhelped for subject in each.pods}
         pods = [pod for pod in pods if pod.subject in left]
     with _prediction(run, pods, example) as prediction:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from scalegate.simulation.admitted import refusals
+from scalegate.simulation.admitted import not_admitted, refusals
 from scalegate.simulation.kueue.admission import QUEUE_LABEL, Assignment, Queue, Queues, with_flavors
 from scalegate.simulation.quotas import Obstacle, Quotas
 from scalegate.snapshot.cluster import Cluster
@@ -36,6 +36,7 @@ class QuotaAdmission:
             if refused := list(filter(None, causes)):
                 job.obstacles += refused
                 part.pods = []
+                part.replicas.unchecked.difference_update(not_admitted(part.replicas.template, self._cluster))
         if name := self._queue_name(job):
             job.suspended = False  # Kueue resumes what it admits.
             self._through_kueue(job, name)

@@ -10,6 +10,7 @@ from scalegate.simulation.preemption import Preemption
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate.verbs.fit.displacing import place_by_preemption, place_once_others_end
 from scalegate.verbs.fit.jobs import Job, Part
+from scalegate.wording import counted
 from scalegate_schemas.answers.fit import JobStart, Start
 from scalegate_schemas.objects.autoscaling import ProvisioningRequest
 from scalegate_schemas.objects.pods import Pod
@@ -77,11 +78,14 @@ class _AfterScaleUp:
             room = "it fits no ready node" + (", and no node that a known group can add" if _gets_nodes(job) else "")
         elif sum(counts.values()) >= job.minimum:
             room = f"{nodes} can't take all of the pods that it needs"
+        running = sum(len(part.placed) for part in job.parts) if len(job.parts) == 1 and not job.gang else 0
+        meanwhile = [f"it is no gang, so it runs with {counted(running, 'pod')} meanwhile"] if running else []
         with self._run.snapshot.fork():
             later = _size_with(job, lambda pods: place_once_others_end(self._run, pods, self._own), self._on_new_nodes)
         if not later and _gets_nodes(job) and not self._knows_groups:
             return _start(job, "unknown", causes=["it needs more than the ready nodes, and no node group is known"])
-        return _start(job, "later" if later else "never", causes=[f"{room}, until other pods end" if later else room])
+        causes = [f"{room}, until other pods end" if later else room, *meanwhile]
+        return _start(job, "later" if later else "never", causes=causes)
 
 
 def _size_with(job: Job, place: Callable[[Sequence[Pod]], int], elsewhere: set[str]) -> int:

@@ -15,6 +15,7 @@ from scalegate.fixes.judging import Judges, blocking_pods, exceptions_for
 from scalegate.fixes.ranking import Fixes
 from scalegate.fixes.removal import Commitments, remaining_nodes, settle
 from scalegate.fixes.savings import Appraiser
+from scalegate.simulation.preemption import Preemption
 from scalegate.simulation.refusals import RefusalExplainer, in_words
 from scalegate.sources.prices import Prices
 from scalegate.verbs.plan.teams import Teams
@@ -135,6 +136,7 @@ def _placements(run: Run, what_if: WhatIf, commitments: Commitments) -> Iterator
     origins: dict[str, Any] = {pod.subject: "applied" for pod in what_if.applied}
     origins |= {pod.subject: "displaced" for pod in run.displaced}
     explainer, refusals = cache(lambda: RefusalExplainer(run, run.ready_nodes())), dict[object, str]()
+    preemption = Preemption(run)
     for pod in pending_pods(run):
         origin, placed = origins.get(pod.subject, "pending"), run.placed.get(pod.subject)
         found = PodPlacement(pod=pod.subject, workload=run.cluster.workload_of(pod), origin=origin, to=None)
@@ -152,6 +154,8 @@ def _placements(run: Run, what_if: WhatIf, commitments: Commitments) -> Iterator
                 with suppress(*UNKNOWABLE):
                     if (likeness := run.scheduler.likeness(pod)) not in refusals:
                         refusals[likeness] = in_words(explainer().refusals(pod))
+                        if origin != "pending" and preemption.victims(pod, run.ready_nodes()):
+                            refusals[likeness] += ". It can preempt pods of lower priority, which then need the room"
                     found.why_not = refusals[likeness]
             found.why_not = found.why_not or judgement.decision.message.rstrip(".")
         yield found
