@@ -61,3 +61,8 @@ def test_a_mistake_is_exit_2_with_a_hint(can_drain, arguments, said):
     result = can_drain(*arguments)
     assert (result.code, result.out) == (2, "")
     assert said in result.err
+
+
+def test_the_report_names_the_flags_of_the_drain(cli, write):
+    out = cli("can-drain", "a", write("empty.yaml", [node("a")]), "--set", "drain-force=false").out
+    assert "`kubectl drain --ignore-daemonsets --delete-emptydir-data`" in out

@@ -93,3 +93,12 @@ def test_pending_pods_take_no_room_from_a_request_and_are_named():
     found = decisions("capacity", objects)["r"]
     assert (found.verdict, found.details["unchecked"]) == ("full", ["pending pods that may take the same room: 1"])
     assert decisions("pending", objects)["waiting"].verdict == "fits"
+
+
+@pytest.mark.parametrize(("cpu", "kept"), [("100m", "b"), ("3", "c")])
+def test_a_booking_stays_on_its_node_unless_a_pending_pod_takes_the_room(cpu, kept):
+    """The booking doesn't fit beside the pod on a, and keeps the node on which it ends up."""
+    nodes = [node("a", group=None), node("b"), node("c"), pod("full", "a", cpu="3")]
+    booking = [pod_template("t", cpu="3"), provisioning_request("r", [("t", 1)])]
+    found = builders.outcomes("scale-down", [*nodes, *booking, pod("p", cpu=cpu)])
+    assert found[kept] == ("keep", "NotUnderutilized")

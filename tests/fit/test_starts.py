@@ -96,6 +96,14 @@ def test_a_job_that_is_no_gang_runs_the_pods_that_fit(cpu, answer, cli, write):
     assert (result.code, answer in result.out, "with 1 pod meanwhile" in result.out) == (1, True, cpu == "3")
 
 
+def test_a_gang_runs_no_pod_meanwhile(cli, write):
+    gang = volcano_job(200)
+    result = cli(
+        "fit", write("job.yaml", [gang]), "--cluster", write("c.yaml", [node("a"), node_group("general", maxSize=1)])
+    )
+    assert ("never starts" in result.out, "meanwhile" in result.out) == (True, False)
+
+
 def test_a_class_that_does_not_exist_is_not_also_unchecked():
     classes = obj("scheduling.k8s.io/v1", "PriorityClass", "high", value=1)
     found = fit([workload("Job", "j", priorityClassName="hihg")], [node("a"), classes], now=NOW)

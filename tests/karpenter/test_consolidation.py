@@ -298,3 +298,11 @@ def test_the_nodes_before_a_what_if_are_counted_like_those_after_it(cli, write):
         "dump.yaml", cluster(o.node("a", "m.16"), o.pod("web", "a"), o.node("b", "c.2"), o.pod("c", "b", "1800m"))
     )
     assert "Before the what-if: 2 nodes" in cli("plan", dump, "--cordon", "b", "--now", NOW).out
+
+
+def test_a_replacement_that_saves_nothing_is_not_said_to_free_anything(cli, write):
+    own = o.node("a", "c.2")
+    claim = o.node_claim(own)
+    claim["status"]["conditions"].append(o.condition("Drifted", o.ago(hours=1)))
+    objects = cluster(own, claim, o.pod("job", "a", annotations={o.SHIELD: "true"}))
+    assert "Lets Karpenter replace a\n" in cli("plan", write("dump.yaml", objects), "--now", NOW).out

@@ -29,6 +29,28 @@ def test_every_verb_gives_a_node_the_same_verdict(seed):
     assert verdicts(scalegate.explain(name, objects, now=NOW).traces[0].decision for name in expected) == expected
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_page_has_what_explain_and_plan_say(seed):
+    objects = with_other_nodes(seed)
+    page = plan_page(objects, alone=True, now=NOW)
+    plan = scalegate.plan(objects, now=NOW)
+    assert (page.plan.removals, page.plan.stays, page.plan.fixes) == (plan.removals, plan.stays, plan.fixes)
+    kept = {each.name: (each.blockers, each.fixes) for each in page.nodes if each.decision.verdict == "keep"}
+    explained = {name: scalegate.explain(f"node/{name}", objects, now=NOW) for name in kept}
+    assert kept == {name: (each.blockers, each.fixes) for name, each in explained.items()} != {}
+
+
+def test_cluster_autoscaler_takes_the_room_of_expendable_pods_in_every_verb():
+    objects = [
+        node("a"),
+        node("b", group=None),
+        pod("web", "a", cpu="1500m"),
+        pod("filler", "b", cpu="3", priority=-20),
+    ]
+    assert scalegate.explain("node/a", objects, now=NOW).traces[0].decision.verdict == "remove"
+    assert [each.decision.verdict for each in plan_page(objects, alone=True, now=NOW).nodes] == ["remove", "keep"]
+
+
 @pytest.mark.parametrize("name", ["a", "z"])
 def test_a_launch_does_not_hide_what_blocks_another_autoscalers_node(name):
     shielded = o.pod("full", "k", "1800m", annotations={o.SHIELD: "true"}, nodeSelector={o.POOL: "work"})

@@ -123,6 +123,22 @@ def test_a_blocked_node_keeps_its_fix_when_the_plan_moves_a_pod_to_it():
     assert [freed(each) for each in found.fixes] == [["a"]]
 
 
+def test_a_blocked_node_that_a_pending_pod_goes_to_has_no_fix():
+    found = planned([*pinned("Deployment"), pod("waiting")])
+    assert (found.landings[0].to, found.fixes) == ("a", [])
+
+
+def test_a_node_in_use_that_takes_pods_is_not_emptied_by_a_fix():
+    objects = [node("a"), node("b"), node("c"), pod("web", "b"), pod("busy", "a", cpu="2100m")]
+    found = plan([*objects, pod("stays", "c", nodeSelector={HOST: "c"})], now=NOW)
+    assert ([(each.node, each.moves[0].to) for each in found.removals], found.fixes) == ([("b", "a")], [])
+
+
+def test_an_unready_pod_alone_stalls_no_rollout():
+    (fix,) = planned([node("a"), *app("a", "Deployment", annotations=PINNED, on_pods={"status": NOT_READY})]).fixes
+    assert [subject for subject, _ in patches(fix)] == ["Deployment/default/cart"]
+
+
 def test_a_plan_has_the_warnings_about_the_pods_that_keep_a_node():
     system = pod("autoscaler", "a", "kube-system", annotations=PINNED, created=ago(hours=2))
     harmless = pod("web", "a", labels=PINNED)
