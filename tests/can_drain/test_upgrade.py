@@ -235,3 +235,17 @@ def test_a_preempted_pod_is_replaced_unless_nothing_owns_it():
         return report.finishes
 
     assert [budget_allows("ReplicaSet/web"), budget_allows(None)] == [True, False]
+
+
+def test_a_node_that_is_cordoned_already_takes_no_pod_before_its_own_drain():
+    objects = [node("a"), node("b", unschedulable=True), *replicas("web", "a", "a"), one_at_a_time("web")]
+    assert set(stuck(drain("a,b", objects, uncordon=True)).values()) == {"ReplacementUnschedulable"}
+
+
+def test_a_replacement_needs_its_claim_but_not_its_old_ephemeral_volume():
+    def finishes(*volumes):
+        claim = obj("v1", "PersistentVolumeClaim", "other", "default", spec={})
+        pods = replicas("web", "a", "a", volumes=[{"name": "scratch", "ephemeral": {}}, *volumes])
+        return drain("a", [node("a"), node("b"), claim, *pods, one_at_a_time("web")]).finishes
+
+    assert (finishes(), finishes({"name": "data", "persistentVolumeClaim": {"claimName": "gone"}})) == (True, False)

@@ -184,3 +184,38 @@ def test_a_quota_on_storage_is_named_where_volumes_are_created(key, with_volumes
     item = workload("StatefulSet", "w")
     item["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": {}}] * with_volumes
     assert ("allows of new volumes" in answer(item, quota({key: 9})).model_dump_json()) == named
+
+
+@pytest.mark.parametrize(("tolerations", "start"), [([], "never"), ([{"key": "reserved"}], "now")])
+def test_a_flavors_taint_must_be_tolerated(tolerations, start):
+    tainted = obj(KUEUE, "ResourceFlavor", "reserved", spec={"nodeTaints": [taint("reserved")]})
+    assert (
+        answer(queued(1, tolerations=tolerations), tainted, FLAVORS[2], cluster_queue({"reserved": 4})).start == start
+    )
+
+
+@pytest.mark.parametrize(("replicas", "named"), [(4, True), (5, False)])
+def test_the_waiting_workloads_are_named_only_for_a_job_that_has_quota(replicas, named):
+    queue = cluster_queue({"reserved": 4})
+    queue["status"]["pendingWorkloads"] = 3
+    assert ("already wait" in answer(queued(replicas), *FLAVORS, queue).model_dump_json()) == named
+
+
+@pytest.mark.parametrize(("key", "named"), [("count/jobs.batch", True), ("count/pods", False), ("requests.cpu", False)])
+def test_only_a_count_of_other_objects_is_named_as_unchecked(key, named):
+    assert ("of other objects" in answer(workload("Job", "w"), quota({key: 9})).model_dump_json()) == named
+
+
+def limit_range(name, **limit):
+    return obj("v1", "LimitRange", name, "default", spec={"limits": [{"type": "Container", **limit}]})
+
+
+def test_a_pod_that_requests_none_of_a_resource_is_below_its_minimum():
+    found = answer(workload("Job", "w"), limit_range("least", type="Pod", min={"memory": "1Gi"}))
+    assert (found.start, "requests no memory, below the minimum, 1Gi" in found.jobs[0].causes[0]) == ("never", True)
+
+
+@pytest.mark.parametrize(("second", "named"), [("1Gi", False), ("2Gi", True)])
+def test_two_limit_ranges_are_unchecked_only_if_their_defaults_differ(second, named):
+    ranges = [limit_range("a", default={"memory": "1Gi"}), limit_range("b", default={"memory": second})]
+    assert ("which LimitRange" in answer(workload("Job", "w"), *ranges).model_dump_json()) == named

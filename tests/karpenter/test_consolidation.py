@@ -306,3 +306,11 @@ def test_a_replacement_that_saves_nothing_is_not_said_to_free_anything(cli, writ
     claim["status"]["conditions"].append(o.condition("Drifted", o.ago(hours=1)))
     objects = cluster(own, claim, o.pod("job", "a", annotations={o.SHIELD: "true"}))
     assert "Lets Karpenter replace a\n" in cli("plan", write("dump.yaml", objects), "--now", NOW).out
+
+
+@pytest.mark.parametrize(("owner", "reason"), [("ReplicaSet", "ConsolidateAfterNotOver"), ("DaemonSet", "Unneeded")])
+def test_without_a_node_claim_the_wait_counts_from_the_newest_pod_that_is_no_daemon(owner, reason):
+    new = o.pod("new", "a", owner=owner)
+    new["metadata"]["creationTimestamp"] = o.ago(minutes=5)
+    objects = [o.node_pool(disruption={"consolidateAfter": "1h"}), o.CATALOG, o.node("a", "m.16"), new]
+    assert judged(objects).reason == reason

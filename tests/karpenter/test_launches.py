@@ -189,3 +189,22 @@ def test_undecided_pods_are_listed_by_workload():
         ("ReplicaSet/default/db", 1, True),
         ("ReplicaSet/default/web", 2, True),
     ]
+
+
+def near(app, key):
+    return {"podAffinity": o.required([o.pod_term(app, key)])}
+
+
+def test_the_first_of_the_pods_that_attract_each_other_may_go_to_any_zone():
+    assert launches(o.node_pool(), *replicas(2, affinity=near("web", o.ZONE)))["work"].details["add"] == 1
+
+
+def test_pods_that_must_share_a_host_get_one_new_node_at_most():
+    found = launches(o.node_pool(), *replicas(2, cpu="20", affinity=near("web", o.HOST)))["work"].details
+    assert (found["add"], len(found["pods"])) == (1, 1)
+
+
+def test_a_pod_that_may_land_in_any_zone_is_avoided_in_all_of_them():
+    apart = {"podAntiAffinity": o.required([o.pod_term("db", o.ZONE)])}
+    found = launches(o.node_pool(), o.pod("db", cpu="20", app="db"), o.pod("web", cpu="1", app="web", affinity=apart))
+    assert found["work"].details["add"] == 2, "the node of db has room for both"
