@@ -86,3 +86,9 @@ def test_the_lists_of_nodes_can_be_left_out():
 def test_pods_that_fit_as_many_nodes_each_get_their_own_list():
     objects = [node("a"), node("b"), *(pod(name, nodeSelector={builders.HOST: name}) for name in "ab")]
     assert [each.details["nodes"] for each in decisions("pending", objects).values()] == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize(("key", "warned"), [("example.com/agent", True), ("ToBeDeletedByClusterAutoscaler", False)])
+def test_a_young_node_is_not_expected_to_lose_a_taint_of_the_autoscaler(key, warned):
+    young = node("a", created=builders.ago(minutes=1), taints=[builders.taint(key)])
+    assert ("young-node-tainted" in [each.code for each in builders.evaluate([young, pod("p")]).warnings]) == warned

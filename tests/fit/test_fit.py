@@ -1,6 +1,6 @@
 import pytest
 
-from scalegate import InputError
+from scalegate import InputError, plan
 from scalegate.api.fit import fit
 from tests.builders import (
     HOST,
@@ -178,3 +178,10 @@ def test_a_custom_kind_with_no_template_and_a_second_copy_are_named():
     messages = {each.code: each.message for each in answer.warnings}
     assert messages["other-kinds"].endswith("custom kinds: Stream.")
     assert "duplicate-object" in messages
+
+
+def test_a_workload_that_shrinks_keeps_its_pods_that_run():
+    pods = [pod("w-waits", owner="StatefulSet/w", cpu="3"), pod("w-runs", "a", owner="StatefulSet/w", cpu="3")]
+    cluster = [node("a"), workload("StatefulSet", "w", 2, cpu="3"), *pods]
+    found = plan(cluster, apply=[workload("StatefulSet", "w", 1, cpu="3")], now=NOW)
+    assert (found.landings, found.removals) == ([], [])

@@ -219,3 +219,7 @@ def test_a_pod_that_requests_none_of_a_resource_is_below_its_minimum():
 def test_two_limit_ranges_are_unchecked_only_if_their_defaults_differ(second, named):
     ranges = [limit_range("a", default={"memory": "1Gi"}), limit_range("b", default={"memory": second})]
     assert ("which LimitRange" in answer(workload("Job", "w"), *ranges).model_dump_json()) == named
+
+
+def test_a_pod_at_the_minimum_is_admitted():
+    assert answer(workload("Job", "w", cpu="1"), limit_range("least", type="Pod", min={"cpu": "1"})).start == "now"

@@ -184,3 +184,11 @@ def test_a_rollout_that_borrows_a_pod_template_is_patched_where_its_stable_metad
     pinned = decided(checked([obj("argoproj.io/v1alpha1", "Rollout", "canary", spec=spec), lender]))["canary"]
     (patch,) = pinned.details["patches"]
     assert list(patch["patch"]["spec"]["strategy"]["canary"]["stableMetadata"]["annotations"]) == list(PINNED)
+
+
+@pytest.mark.parametrize("part", ["labels", "annotations"])
+def test_an_injector_applies_only_in_a_namespace_that_has_its_marks(part):
+    when = [{f"namespace{part.capitalize()}": {"mesh": "on"}}]
+    injector = document("Injector", name="mesh", when=when, adds={"volumes": SCRATCH})
+    marked, plain = (obj("v1", "Namespace", "default", **{part: {"mesh": value}}) for value in ("on", "off"))
+    assert [severities([each, web()], policies=injector)["web"][0] for each in (marked, plain)] == ["error", "pass"]

@@ -208,3 +208,10 @@ def test_a_pod_that_may_land_in_any_zone_is_avoided_in_all_of_them():
     apart = {"podAntiAffinity": o.required([o.pod_term("db", o.ZONE)])}
     found = launches(o.node_pool(), o.pod("db", cpu="20", app="db"), o.pod("web", cpu="1", app="web", affinity=apart))
     assert found["work"].details["add"] == 2, "the node of db has room for both"
+
+
+@pytest.mark.parametrize(("operator", "cores", "kind"), [("Gt", "3", "c.4"), ("Gt", "4", "c.8"), ("Lt", "3", "c.2")])
+def test_a_bound_on_a_label_leaves_out_the_bound_alone(operator, cores, kind):
+    needs = [o.requirement(o.CAPACITY, "on-demand"), o.requirement(o.FAMILY, "c")]
+    pool = o.node_pool(requirements=[*needs, o.requirement(o.CORES, cores, operator=operator)])
+    assert types(pool, o.pod("web", cpu="1")) == {"work": [kind]}
