@@ -223,3 +223,8 @@ def test_two_limit_ranges_are_unchecked_only_if_their_defaults_differ(second, na
 
 def test_a_pod_at_the_minimum_is_admitted():
     assert answer(workload("Job", "w", cpu="1"), limit_range("least", type="Pod", min={"cpu": "1"})).start == "now"
+
+
+@pytest.mark.parametrize("broken", [quota({"requests.cpu": "much"}), limit_range("least", min={"cpu": "much"})])
+def test_a_limit_that_can_not_be_read_is_named_as_unchecked(broken):
+    assert "that could not be read" in str(answer(workload("Job", "w"), broken).workloads[0].unchecked)

@@ -314,3 +314,9 @@ def test_without_a_node_claim_the_wait_counts_from_the_newest_pod_that_is_no_dae
     new["metadata"]["creationTimestamp"] = o.ago(minutes=5)
     objects = [o.node_pool(disruption={"consolidateAfter": "1h"}), o.CATALOG, o.node("a", "m.16"), new]
     assert judged(objects).reason == reason
+
+
+def test_a_spot_node_of_a_pool_that_now_allows_only_on_demand_is_no_case_of_spot_to_spot():
+    own = o.node("a", "m.32", capacity="spot")
+    objects = [o.node_pool(), o.CATALOG, own, o.pod("web", "a")]
+    assert judged(objects).details["replacements"][0]["capacityType"] == "on-demand"

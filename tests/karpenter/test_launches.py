@@ -215,3 +215,18 @@ def test_a_bound_on_a_label_leaves_out_the_bound_alone(operator, cores, kind):
     needs = [o.requirement(o.CAPACITY, "on-demand"), o.requirement(o.FAMILY, "c")]
     pool = o.node_pool(requirements=[*needs, o.requirement(o.CORES, cores, operator=operator)])
     assert types(pool, o.pod("web", cpu="1")) == {"work": [kind]}
+
+
+@pytest.mark.parametrize(("operator", "count"), [("Exists", 1), ("DoesNotExist", 0)])
+def test_a_pod_may_ask_that_a_label_exists(operator, count):
+    terms = [{"matchExpressions": [o.requirement("team", operator=operator)]}]
+    waiting = o.pod("web", affinity={"nodeAffinity": o.required({"nodeSelectorTerms": terms})})
+    assert launches(o.node_pool(labels={"team": "ml"}), waiting)["work"].details["add"] == count
+
+
+@pytest.mark.parametrize(("key", "count"), [("node.kubernetes.io/not-ready", 0), ("lane", 1)])
+def test_a_starting_node_is_expected_to_lose_only_the_taints_of_kubernetes(key, count):
+    starting = o.node("new", taints=[{"key": key, "effect": "NoSchedule"}], initialized=False)
+    assert (
+        launches(o.node_pool(), starting, o.node_claim(starting), o.pod("web", cpu="1"))["work"].details["add"] == count
+    )

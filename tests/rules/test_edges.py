@@ -88,3 +88,18 @@ def test_a_dropped_table_is_freed_in_the_order_that_does_not_crash(monkeypatch):
 def test_a_param_that_was_edited_out_of_a_built_in_file_is_named():
     with pytest.raises(InputError, match="no policy declares the param gpu-labels"):
         Params({}).values["gpu-labels"]
+
+
+@pytest.mark.parametrize(
+    ("when", "cause"),
+    [({"any": []}, "any"), ({"cel": f"'{'x' * 10_240}' == 'x'"}, "10,240")],
+    ids=["no alternative", "a long expression"],
+)
+def test_a_condition_that_is_empty_or_too_long_is_refused(when, cause):
+    with pytest.raises(InputError, match=cause):
+        eviction_with(when)
+
+
+def test_a_whole_number_may_be_compared_with_a_fraction():
+    policy = eviction_with({"pod.priority": {"gt": {"param": "scale-down-utilization-threshold"}}})
+    assert "r0" in [rule.id for rule in policy.rules]
