@@ -12,6 +12,7 @@ from typing import Any
 
 from scalegate import InputError, LiveCluster, evaluate
 from scalegate.api.watch import Watch
+from scalegate.collector import RARELY
 from tests.sources.fake_api import FakeApi
 
 NOW = "2026-06-01T12:00:00Z"
@@ -19,7 +20,7 @@ NOW = "2026-06-01T12:00:00Z"
 
 def measure(dump: Path, rounds: int) -> None:
     """Each round follows a change to one pod in a hundred. Times are this thread's, as the API server is here too."""
-    gc.set_threshold(10_000_000)
+    gc.set_threshold(RARELY)
     start = time.thread_time()
     evaluate(dump, now=NOW)
     whole, items = time.thread_time() - start, json.loads(dump.read_bytes())["items"]

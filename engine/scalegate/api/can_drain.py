@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from scalegate.api.settings import Names, ParamValues, Paths, given_time, library_for, names
+from scalegate.collector import collecting_rarely
 from scalegate.decisions.coverage import coverage_warnings
 from scalegate.decisions.input_notices import input_warnings, time_of
 from scalegate.decisions.pipeline import start_run
@@ -16,6 +17,7 @@ from scalegate_schemas.answers.drain import DrainReport, Procedure
 from scalegate_schemas.objects.nodes import Node
 
 
+@collecting_rarely()
 def can_drain(
     nodes: Names,
     sources: Source | Iterable[Source],

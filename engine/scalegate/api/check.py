@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from scalegate.api.config import PathPatterns
 from scalegate.api.settings import Names, ParamValues, Paths, clock, given_time, library_for, names
+from scalegate.collector import collecting_rarely
 from scalegate.decisions.input_notices import time_of
 from scalegate.decisions.report import report_of
 from scalegate.decisions.run import Run
@@ -29,6 +30,7 @@ FAILING = {"error": ("error", "undecided"), "warning": ("error", "undecided", "w
 _MOST_SKIPS_SHOWN = 10
 
 
+@collecting_rarely()
 def check(
     sources: Source | Iterable[Source],
     *,

@@ -7,12 +7,14 @@ from typing import Any
 
 from scalegate.api.evaluate import read_run
 from scalegate.api.settings import Names, ParamValues, Paths
+from scalegate.collector import collecting_rarely
 from scalegate.sources.prices import read_prices
 from scalegate.sources.reader import Source
 from scalegate.verbs.diff.diff import diff_of
 from scalegate_schemas.answers.diff import Diff
 
 
+@collecting_rarely()
 def diff(
     old: Source | Iterable[Source],
     new: Source | Iterable[Source],

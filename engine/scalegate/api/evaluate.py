@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from scalegate.api.settings import Names, ParamValues, Paths, given_time, library_for, names
+from scalegate.collector import collecting_rarely
 from scalegate.decisions.pipeline import DRIVERS, run_policies, start_run
 from scalegate.decisions.report import report_of
 from scalegate.decisions.run import Run
@@ -11,6 +12,7 @@ from scalegate.sources.reader import Source, read_cluster
 from scalegate_schemas.report import Report
 
 
+@collecting_rarely()
 def evaluate(
     sources: Source | Iterable[Source],
     *,

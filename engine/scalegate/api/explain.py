@@ -5,12 +5,14 @@ from datetime import datetime
 
 from scalegate.api.evaluate import read_run
 from scalegate.api.settings import Names, ParamValues, Paths
+from scalegate.collector import collecting_rarely
 from scalegate.snapshot.names import find_subject
 from scalegate.sources.reader import Source
 from scalegate.verbs.explain.explain import explain_subject
 from scalegate_schemas.answers.explanation import Explanation
 
 
+@collecting_rarely()
 def explain(
     subject: str,
     sources: Source | Iterable[Source],

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from scalegate.api.settings import Names, ParamValues, Paths, given_time, library_for
+from scalegate.collector import collecting_rarely
 from scalegate.simulation.kinds import kinds_of
 from scalegate.sources.manifests import read_dump, read_manifests
 from scalegate.sources.prices import read_prices
@@ -14,6 +15,7 @@ from scalegate.verbs.fit.fit import fit_into
 from scalegate_schemas.answers.fit import Fit
 
 
+@collecting_rarely()
 def fit(
     manifests: Source | Iterable[Source],
     cluster: Source | Iterable[Source],

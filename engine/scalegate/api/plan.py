@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from scalegate.api.settings import Names, ParamValues, Paths, given_time, library_for, names
+from scalegate.collector import collecting_rarely
 from scalegate.decisions.pipeline import start_run
 from scalegate.simulation.kinds import kinds_of
 from scalegate.sources.manifests import read_dump, read_manifests
@@ -18,6 +19,7 @@ from scalegate_schemas.answers.page import Page
 from scalegate_schemas.answers.plan import Plan
 
 
+@collecting_rarely()
 def plan(
     sources: Source | Iterable[Source],
     *,

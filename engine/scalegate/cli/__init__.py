@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any
 
 from scalegate import __version__, progress
+from scalegate.collector import RARELY
 from scalegate.wording import DUMP_COMMAND
 
 # Listed here so that running one verb imports no other.
@@ -119,9 +120,8 @@ def _run(arguments: Sequence[str]) -> int:
 def _set_up_process(verb: str) -> None:
     # numpy would start a thread per core for linear algebra, which is never used here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A cluster is millions of objects that live to the end, and scanning them for cycles doubles the time.
     if verb not in ("serve", "policy"):
-        gc.set_threshold(10_000_000)
+        gc.set_threshold(RARELY)
     atexit.register(gc.freeze)
     if sys.stdout is None:  # It was closed, so writing fails as it does on a closed pipe.
         reader, writer = os.pipe()
