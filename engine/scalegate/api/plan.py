@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from inspect import signature
 from typing import Any
 
 from scalegate.api.settings import Names, ParamValues, Paths, given_time, library_for, names
@@ -49,7 +50,9 @@ def plan(
 
 def plan_page(sources: Source | Iterable[Source], alone: bool = False, **arguments: Any) -> Page:
     """Takes the arguments of `plan`. With `alone`, the map has the verdicts of `evaluate`."""
-    return page_for(_request(sources, **{**plan.__kwdefaults__, **arguments}), alone)  # type: ignore[dict-item]
+    given = signature(plan).bind(sources, **arguments)
+    given.apply_defaults()
+    return page_for(_request(**given.arguments), alone)
 
 
 def _request(sources: Source | Iterable[Source], **given: Any) -> PlanRequest:
