@@ -140,11 +140,11 @@ def test_a_removed_pod_gives_back_all_that_it_held(holder, newcomer, objects):
 
 def test_a_shared_volume_is_attached_until_its_last_pod_leaves():
     snapshot = snapshot_of(node("a"), pod("p", "a", **mounting("x")), pod("q", "a", **mounting("x")), *disks("x"))
-    counts = [dict(snapshot.attached["disk"])]
+    counts = [snapshot.attached("disk").tolist()]
     for each in snapshot.pods_on("a"):
         snapshot.remove(each)
-        counts.append(dict(snapshot.attached["disk"]))
-    assert counts == [{0: 1}, {0: 1}, {}]
+        counts.append(snapshot.attached("disk").tolist())
+    assert counts == [[1], [1], [0]]
 
 
 def test_pods_that_are_placed_later_count_for_anti_affinity():
@@ -160,11 +160,11 @@ def test_a_placed_pod_holds_its_devices():
     assert len(Scheduler(snapshot).place_replicas(pods, snapshot.table.everywhere)) == 1
 
 
-@pytest.mark.parametrize(("volume", "on", "attached"), [("x", "a", {0: 1}), ("x", "gone", {}), ("gone", "a", {})])
+@pytest.mark.parametrize(("volume", "on", "attached"), [("x", "a", [1]), ("x", "gone", [0]), ("gone", "a", [0])])
 def test_a_volume_attachment_counts_without_a_pod(volume, on, attached):
     spec = {"attacher": "disk", "nodeName": on, "source": {"persistentVolumeName": volume}}
     snapshot = snapshot_of(node("a"), *disks("x"), obj("storage.k8s.io/v1", "VolumeAttachment", "v", spec=spec))
-    assert snapshot.attached["disk"] == attached
+    assert snapshot.attached("disk").tolist() == attached
 
 
 def test_a_change_outside_any_fork_is_not_remembered():

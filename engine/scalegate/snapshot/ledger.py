@@ -21,6 +21,9 @@ from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.storage import PersistentVolume, VolumeAttachment
 
+_VOLUMES_OF = "volumes of "
+"""They are counted as a resource that no node has, so that the column follows the table."""
+
 
 class Footprint(NamedTuple):
     """All that a pod changes on a node, apart from its devices."""
@@ -58,8 +61,6 @@ class Snapshot:
         self.port_users: dict[tuple[str, int], dict[str, Tally]] = defaultdict(lambda: defaultdict(dict))
         self.claim_users: dict[tuple[str, str], Tally] = defaultdict(dict)
         self.attachment_users: dict[Attachment, Tally] = defaultdict(dict)
-        self.attached: dict[str, Tally] = defaultdict(dict)
-        """Per CSI driver, the distinct volumes on each node."""
         self.resizing: Tally = {}
         self._journal = Journal()
         self.devices = DeviceLedger(cluster, self._journal)
@@ -89,6 +90,10 @@ class Snapshot:
         if resource not in self._free:
             self._free[resource] = self.table.allocatable(resource).copy()
         return self._free[resource]
+
+    def attached(self, driver: str) -> Column:
+        """The distinct volumes of a CSI driver on each node."""
+        return -self.free(_VOLUMES_OF + driver)
 
     def pods_on(self, node: str) -> list[Pod]:
         return sorted(self._pods[self.table.row[node]].values(), key=attrgetter("namespace", "name"))
@@ -224,7 +229,7 @@ class Snapshot:
         was_attached = row in users
         count_into(users, row, change)
         if was_attached != (row in users):
-            count_into(self.attached[attachment.driver], row, change)
+            self.free(_VOLUMES_OF + attachment.driver)[row] -= change
 
     def _set(self, name: str, mask: Mask) -> None:
         self._journal.on_revert(setattr, self, name, getattr(self, name))

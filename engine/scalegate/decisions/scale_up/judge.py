@@ -32,7 +32,10 @@ class GroupJudge:
     def __init__(self, run: Run) -> None:
         self._run, self._cluster = run, cluster_facts(run)
         self._warnings: dict[EqualPods, list[Notice]] = defaultdict(list)
-        self.may_grow = cache(lambda question: self(question).verdict == "grow")
+        self.may_grow = cache(self._may_grow)
+        self._answers: dict[Hashable, bool] = {}
+        numbers: dict[Hashable, int] = {}
+        self._likeness = cache(lambda pod_set: numbers.setdefault(self.told_apart_by(pod_set.pod), len(numbers)))
         self._group = cache(lambda group, size: group_facts(run, group, size))
         self._new_node = cache(lambda template: new_node_facts(run, template))
         self._limits = cache(lambda reached: LimitFacts(reached=reached))
@@ -65,6 +68,16 @@ class GroupJudge:
         judgement = run.judge_facts(SCALE_UP, subject_of(question.group), facts)
         self._warnings[question.pod_set] += judgement.warnings
         return judgement
+
+    def _may_grow(self, question: MayGrow) -> bool:
+        """Each loop asks about every waiting set. Those that the rules treat alike share an answer with no warning."""
+        group, template, pod_set, *rest = question
+        key = group, template, self._likeness(pod_set), *rest
+        if (answer := self._answers.get(key)) is None:
+            answer = (judgement := self(question)).verdict == "grow"
+            if not (judgement.warnings or question.has_room or self._run.watcher):
+                self._answers[key] = answer
+        return answer
 
     def warnings(self, sets: Collection[EqualPods]) -> list[Notice]:
         """What the notes said when groups were asked about these sets: each note once for each group."""

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from scalegate.simulation.state import Simulation
 from scalegate.snapshot.attachments import claimed_volumes
@@ -30,7 +31,7 @@ class EqualPods:
     def spread_keys(self) -> set[str]:
         return {each.topology_key for each in self.pod.spec.required_spreads}
 
-    @property
+    @cached_property
     def topology_keys(self) -> set[str]:
         return {key for _, key in _queries(self.pod)}
 

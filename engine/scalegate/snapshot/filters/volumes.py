@@ -86,8 +86,7 @@ def attach_limits(pod: Pod, snapshot: Snapshot) -> Checks:
             recorded, names = _recorded(snapshot.cluster), snapshot.table.names
             users = snapshot.attachment_users[attachment].items()
             new[[row for row, count in users if count > recorded[attachment, names[row]]]] -= 1
-        total, attached = new.copy(), snapshot.attached[driver]
-        total[list(attached)] += np.fromiter(attached.values(), dtype=np.int64)
+        total = new + snapshot.attached(driver)
         passing = (new == 0) | (total <= _limits(driver, snapshot.table, snapshot.cluster))
         yield Check(passing, "VolumeLimit", f"at the volume limit of {driver}")
 
