@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-RARELY = 50_000_000
+RARELY = 200_000_000
 """New objects between two scans."""
 
 

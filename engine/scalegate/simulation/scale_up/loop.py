@@ -194,7 +194,7 @@ class Loops:
         """The sets that each template may grow for."""
         with_room = [each for each in self._templates if headroom.nodes_allowed(each)]
         allowed = {
-            template: [each for each in sets if self._may_grow(headroom.question(template, each))]
+            template: [each.pod_set for each in headroom.questions(template, sets) if self._may_grow(each)]
             for template, sets in self._setup.fitting(packing.waiting, with_room).items()
         }
         return {template: sets for template, sets in allowed.items() if sets}

@@ -55,7 +55,8 @@ def estimate(
 
 def packing_key(sim: Simulation, template: GroupTemplate, sets: Collection[EqualPods]) -> Hashable:
     """Equal for templates that all of these sets fit, and onto which they pack alike."""
-    if any(sim.snapshot.devices.is_needed_by(each.pod) or any(claimed_volumes(each.pod)) for each in sets):
+    pods = (each.pod for each in sets if each.one_by_one)
+    if any(sim.snapshot.devices.is_needed_by(pod) or any(claimed_volumes(pod)) for pod in pods):
         return template
     keys = sorted({key for each in sets for key in each.topology_keys} - {HOSTNAME})
     sizes = frozenset(template.free.items()), frozenset(template.node.allocatable.items())
