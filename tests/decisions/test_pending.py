@@ -92,3 +92,21 @@ def test_pods_that_fit_as_many_nodes_each_get_their_own_list():
 def test_a_young_node_is_not_expected_to_lose_a_taint_of_the_autoscaler(key, warned):
     young = node("a", created=builders.ago(minutes=1), taints=[builders.taint(key)])
     assert ("young-node-tainted" in [each.code for each in builders.evaluate([young, pod("p")]).warnings]) == warned
+
+
+@pytest.mark.parametrize(
+    ("on", "of_class", "named"), [("a", "local", True), ("a", "other", False), (None, "local", False)]
+)
+def test_a_placed_pod_whose_claim_has_no_volume_may_take_the_spare_one(on, of_class, named):
+    def with_claim(name, on, of_class):
+        spec = {"storageClassName": of_class, "accessModes": ["ReadWriteOnce"]}
+        volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": name}}]
+        return builders.obj("v1", "PersistentVolumeClaim", name, "default", spec=spec), pod(name, on, volumes=volumes)
+
+    late = {"provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": "WaitForFirstConsumer"}
+    local = builders.obj("storage.k8s.io/v1", "StorageClass", "local", **late)
+    spare = builders.obj(
+        "v1", "PersistentVolume", "v", spec={"storageClassName": "local", "accessModes": ["ReadWriteOnce"]}
+    )
+    objects = [node("a"), local, spare, *with_claim("p", None, "local"), *with_claim("q", on, of_class)]
+    assert ("take the spare volumes" in str(decisions("pending", objects)["p"].details.get("unchecked"))) == named

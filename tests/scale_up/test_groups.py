@@ -254,3 +254,10 @@ def test_daemon_sets_count_against_a_group_in_the_expander():
     groups = [empty_group("with", labels={"agent": "yes"}), empty_group("without", "3")]
     agent = builders.workload("DaemonSet", "agent", cpu="2", nodeSelector={"agent": "yes"})
     assert added([*groups, agent, *replicas("web", 6, cpu="1")], params={"expander": "least-nodes"}) == {"without": 2}
+
+
+def test_a_note_warns_of_the_one_waiting_pod_that_it_is_about():
+    note = {"id": "ours", "when": {"pod.labels.app": "late"}, "warn": "{pod.name} needs a node."}
+    pods = [pod(f"{app}-{n}", cpu=f"{2100 + n}m", labels={"app": app}) for app in ("early", "late") for n in range(2)]
+    report = evaluate([empty_group("g"), *pods], policies=overlay({"note": note}, policy="scale-up"))
+    assert [each.message[:5] for each in report.warnings if each.code == "ours"] == ["late-"]

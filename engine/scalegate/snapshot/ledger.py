@@ -19,7 +19,7 @@ from scalegate_schemas.objects.devices import SliceSpec
 from scalegate_schemas.objects.meta import Amounts
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
-from scalegate_schemas.objects.storage import PersistentVolume, VolumeAttachment
+from scalegate_schemas.objects.storage import PersistentVolume, VolumeAttachment, VolumeClaim
 
 _VOLUMES_OF = "volumes of "
 """They are counted as a resource that no node has, so that the column follows the table."""
@@ -60,6 +60,8 @@ class Snapshot:
         self.pod_counts = PodCounts(cluster)
         self.port_users: dict[tuple[str, int], dict[str, Tally]] = defaultdict(lambda: defaultdict(dict))
         self.claim_users: dict[tuple[str, str], Tally] = defaultdict(dict)
+        self.unbound_claim_users: dict[str, Tally] = defaultdict(dict)
+        """By the StorageClass of a claim that has no volume."""
         self.attachment_users: dict[Attachment, Tally] = defaultdict(dict)
         self.resizing: Tally = {}
         self._journal = Journal()
@@ -178,6 +180,8 @@ class Snapshot:
             claims = list(claimed_volumes(pod)) if pod.shared_spec.volumes else ()
             for _, name in claims:
                 tallies.append(self.claim_users[pod.namespace, name])
+                if (claim := self.cluster.get(VolumeClaim, name, pod.namespace)) and not claim.spec.volume_name:
+                    tallies.append(self.unbound_claim_users[claim.spec.storage_class_name or ""])
             attached = attachments(pod, self.cluster) if claims else ()
             footprint = Footprint(pod, pod.requests, self.pod_counts.entry(pod), tallies or (), attached)
             self._footprints[id(pod)] = footprint

@@ -32,8 +32,6 @@ class _Stock(NamedTuple):
     spare: dict[str, list[PersistentVolume]]
     """By class, the smallest first."""
     reserved: dict[tuple[str, str], list[PersistentVolume]]
-    waiting: dict[str, list[tuple[str, str]]]
-    """By class, the claims that have no volume."""
 
 
 def within_reach(volume: PersistentVolume, table: NodeTable) -> Mask:
@@ -83,10 +81,9 @@ def _unknowns(claim: VolumeClaim, storage_class: StorageClass, snapshot: Snapsho
     if provisioner.startswith("kubernetes.io/") and provisioner not in _NO_PROVISIONER:
         yield f"the attach limit of the in-tree provisioner {provisioner}"
     # The ledger doesn't record which volume a placed pod's claim would get.
-    users = snapshot.claim_users
-    if users.get((claim.namespace, claim.name)):
+    if snapshot.claim_users.get((claim.namespace, claim.name)):
         yield f"where the volume of the claim {claim.name}, which another pod uses too, will be"
-    elif stock.spare.get(storage_class.name) and any(map(users.get, stock.waiting[storage_class.name])):
+    elif stock.spare.get(storage_class.name) and snapshot.unbound_claim_users.get(storage_class.name):
         yield f"whether other pods take the spare volumes of the class {storage_class.name} first"
 
 
@@ -141,7 +138,7 @@ def _spare_volumes(asks: tuple[_Ask, ...], table: NodeTable, cluster: Cluster) -
 
 @lru_cache(maxsize=2)
 def _stock(cluster: Cluster) -> _Stock:
-    stock = _Stock(defaultdict(list), defaultdict(list), defaultdict(list))
+    stock = _Stock(defaultdict(list), defaultdict(list))
     for volume in sorted(cluster.all(PersistentVolume), key=lambda volume: volume.spec.size or 0):
         if volume.metadata.deletion_timestamp:
             continue
@@ -149,7 +146,4 @@ def _stock(cluster: Cluster) -> _Stock:
             stock.reserved[reference.namespace, reference.name].append(volume)
         elif volume.phase in ("Available", None):  # one that is still a manifest has no phase
             stock.spare[volume.spec.storage_class_name].append(volume)
-    for claim in cluster.all(VolumeClaim):
-        if not claim.spec.volume_name:
-            stock.waiting[claim.spec.storage_class_name or ""].append((claim.namespace, claim.name))
     return stock
