@@ -32,7 +32,7 @@ class GroupJudge:
     def __init__(self, run: Run) -> None:
         self._run, self._cluster = run, cluster_facts(run)
         self._warnings: dict[EqualPods, list[Notice]] = defaultdict(list)
-        self.may_grow = cache(self._may_grow)
+        self._judged = cache(self)
         self._answers: dict[Hashable, bool] = {}
         numbers: dict[Hashable, int] = {}
         self._likeness = cache(lambda pod_set: numbers.setdefault(self.told_apart_by(pod_set.pod), len(numbers)))
@@ -69,12 +69,12 @@ class GroupJudge:
         self._warnings[question.pod_set] += judgement.warnings
         return judgement
 
-    def _may_grow(self, question: MayGrow) -> bool:
+    def may_grow(self, question: MayGrow) -> bool:
         """Each loop asks about every waiting set. Those that the rules treat alike share an answer with no warning."""
         group, template, pod_set, *rest = question
         key = group, template, self._likeness(pod_set), *rest
         if (answer := self._answers.get(key)) is None:
-            answer = (judgement := self(question)).verdict == "grow"
+            answer = (judgement := self._judged(question)).verdict == "grow"
             if not (judgement.warnings or question.has_room or self._run.watcher):
                 self._answers[key] = answer
         return answer

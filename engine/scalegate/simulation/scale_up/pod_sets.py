@@ -22,7 +22,7 @@ class EqualPods:
     one_per_node: bool = False
     """For a set that isn't placed one by one: it has a host port, or avoids its own pods."""
 
-    @property
+    @cached_property
     def pod(self) -> Pod:
         """The last, which is in the snapshot only once the whole set is."""
         return self.pods[-1]
