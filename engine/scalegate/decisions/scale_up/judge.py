@@ -32,7 +32,7 @@ class GroupJudge:
     def __init__(self, run: Run) -> None:
         self._run, self._cluster = run, cluster_facts(run)
         self._warnings: dict[EqualPods, list[Notice]] = defaultdict(list)
-        self._judged = cache(self)
+        self._judged = cache(self.__call__)
         self._answers: dict[Hashable, bool] = {}
         numbers: dict[Hashable, int] = {}
         self._likeness = cache(lambda pod_set: numbers.setdefault(self.told_apart_by(pod_set.pod), len(numbers)))

@@ -1,4 +1,7 @@
-"""One object of a custom kind to its pod templates, as its WorkloadKind describes them."""
+"""One object of a custom kind to its pod templates, as its WorkloadKind describes them.
+
+A part is JSON: the fields of `CustomPart`, with `name`, `replicas` and `suspend`.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import reduce
@@ -9,8 +12,6 @@ from scalegate.simulation.kinds.trees import Match, Path, follow, merged_by_name
 from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.workloads import MOVED_ON_DRAIN
 from scalegate_schemas.workload_kinds import OperatorBudget, PodsSpec, WorkloadKindFile
-
-"""An object, or a part: the fields of `CustomPart`, with `name`, `replicas` and `suspend`."""
 
 Lookup = Callable[[str, str, str, str], Json | None]
 """Finds an object by its group, kind, namespace and name."""

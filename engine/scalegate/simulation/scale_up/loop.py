@@ -92,7 +92,7 @@ class Loops:
             if not packing.waiting:
                 return set()
         fitting = self._setup.fitting(self.sets, self._templates)
-        asked = (self._headroom.question(template, each) for template, sets in fitting.items() for each in sets)
+        asked = (each for template, sets in fitting.items() for each in self._headroom.questions(template, sets))
         served: set[EqualPods] = set()
         for question in asked:
             if question.pod_set not in served and self._may_grow(question):

@@ -55,9 +55,11 @@ def plan_for(request: PlanRequest, before_removals: Callable[[Run], None] | None
     warnings += (each for each in settled.warnings if each.code not in for_all)
     _show_final_nodes(placements, settled.removals)
     for stay in settled.stays.values():
-        stay.exceptions, blocking = exceptions_for(run, [stay.node]), blocking_pods(run, stay.node)
+        if not (blocking := blocking_pods(run, stay.node)):
+            continue
+        stay.exceptions = exceptions_for(run, [stay.node])
         warnings += (each for pod in blocking for each in run.evictions[pod.subject].warnings)
-        if blocking and stay.node not in with_new_pods:
+        if stay.node not in with_new_pods:
             commitments.staying.discard(stay.node)  # It took pods as it stays anyway, and a fix may move them on.
     candidates = [node for node in remaining_nodes(run) if node.name not in commitments.staying]
     teams = Teams(judges, request.by) if request.by else None
