@@ -62,14 +62,14 @@ class Prediction:
         with self.loops.packed(outcome) as packing:
             at_end = self.trials(packing, outcome, self.setup.groups)
         at_start = at_end
-        if outcome.added:
+        untried = [each for each in self.setup.groups if each not in outcome.grown and each not in outcome.lost]
+        if outcome.added and untried:
             with self.loops.packed(LoopResult()) as first:
-                untried = [each for each in self.setup.groups if each not in outcome.grown and each not in outcome.lost]
                 at_start = self.trials(first, LoopResult(), untried)
         by_group = _added_by_group(outcome, packing, earlier)
         found = ScaleUp(
             need_no_node=[pod.subject for pod in by_group.pop(None, _Added([], [], set())).pods],
-            unhelped=list(self._unhelped(packing, outcome, at_end, atomic)),
+            unhelped=self._unhelped(packing, outcome, at_end, atomic),
         )
         grown = outcome.grown | {group: asked for each in earlier for group, asked in each.outcome.grown.items()}
         for group in self.setup.groups:
@@ -168,26 +168,38 @@ class Prediction:
             decision.details["unchecked"] = list(left_out_of_template(group))
         return _with_no_nodes(decision)
 
-    def _unhelped(self, packing: Packing, outcome: LoopResult, trials: Trials, atomic: bool) -> Iterator[Unhelped]:
+    def _unhelped(self, packing: Packing, outcome: LoopResult, trials: Trials, atomic: bool) -> list[Unhelped]:
+        """One for each workload of a set. Past the limit, only the first of a set is given its causes."""
+        found: list[Unhelped] = []
         for pod_set, count in packing.waiting.items():
-            found = Unhelped(
-                workload=self.run.cluster.workload_of(pod_set.pod),
-                pods=[pod.subject for pod in pod_set.pods[-count:]],
-                why_not={},
-            )
-            if error := self.setup.undecided.get(pod_set):
-                found.undecided = True
-                found.why_not = {subject_of(group): f"It can't be decided: {error}." for group in trials}
-            for group, trial in ((group, each[pod_set]) for group, each in trials.items() if pod_set in each):
-                choice = ChoiceFacts(unknown=str(outcome.cause) if group in outcome.unknown else None)
-                decision = self.judge(*trial, choice).decision
-                no_room = "It can't take all of the pods at once, within the limits." if atomic else "It is at a limit."
-                found.why_not[decision.subject] = no_room if decision.verdict == "grow" else decision.message
-                found.undecided |= decision.verdict == "undecided"
-                if decision.fix and decision.fix not in found.fixes:
-                    # A group that the pod would fit is the nearest to helping.
-                    found.fixes.insert(0 if trial.fit.passes else len(found.fixes), decision.fix)
-            yield found
+            by_workload: dict[str, list[Pod]] = defaultdict(list)
+            for pod in pod_set.pods[-count:]:
+                by_workload[self.run.cluster.workload_of(pod)].append(pod)
+            for index, (workload, pods) in enumerate(by_workload.items()):
+                each = Unhelped(workload=workload, pods=[pod.subject for pod in pods], why_not={})
+                if index and len(found) >= MOST_EXPLAINED:
+                    each.undecided = found[-1].undecided
+                else:
+                    self._add_causes(each, pod_set, EqualPods(pods), outcome, trials, atomic)
+                found.append(each)
+        return found
+
+    def _add_causes(
+        self, found: Unhelped, pod_set: EqualPods, part: EqualPods, outcome: LoopResult, trials: Trials, atomic: bool
+    ) -> None:
+        if error := self.setup.undecided.get(pod_set):
+            found.undecided = True
+            found.why_not = {subject_of(group): f"It can't be decided: {error}." for group in trials}
+        for group, trial in ((group, each[pod_set]) for group, each in trials.items() if pod_set in each):
+            choice = ChoiceFacts(unknown=str(outcome.cause) if group in outcome.unknown else None)
+            asked = trial.question._replace(pod_set=pod_set if part.pod is pod_set.pod else part)
+            decision = self.judge(asked, trial.fit, choice).decision
+            no_room = "It can't take all of the pods at once, within the limits." if atomic else "It is at a limit."
+            found.why_not[decision.subject] = no_room if decision.verdict == "grow" else decision.message
+            found.undecided |= decision.verdict == "undecided"
+            if decision.fix and decision.fix not in found.fixes:
+                # A group that the pod would fit is the nearest to helping.
+                found.fixes.insert(0 if trial.fit.passes else len(found.fixes), decision.fix)
 
     def _about_settings(self) -> Iterator[Notice]:
         for error in self.loops.unreadable_settings():
