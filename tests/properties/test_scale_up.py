@@ -91,6 +91,20 @@ def test_placing_a_set_at_once_equals_placing_its_pods_one_by_one(cluster, param
             assert added(cluster, params=params) == at_once
 
 
+@FEW
+@given(st.lists(st.tuples(st.integers(1, 39), st.integers(0, 15), st.integers(1, 4)), min_size=8, max_size=25), PARAMS)
+def test_passing_over_full_nodes_changes_no_result(sizes, params):
+    cluster = [empty_group("g", most=20), *(builders.node(f"node-{n}", cpu=str(n)) for n in range(1, 6))]
+    for n, (cpu, memory, count) in enumerate(sizes):
+        cluster += replicas(f"app-{n}", count, cpu=f"{cpu}00m", requests={"memory": f"{memory}Gi"})
+    params |= {"max-nodes-per-scaleup": 3}
+    with patch("scalegate.simulation.scale_up.orders.ORDERS", 0):
+        in_one_batch = builders.evaluate(cluster, params=params)
+        for size in (1, 3):
+            with patch("scalegate.simulation.scale_up.room._BATCH", size):
+                assert builders.evaluate(cluster, params=params) == in_one_batch
+
+
 def test_generated_clusters_reach_a_maximum_and_compete_for_devices():
     def hard(cluster):
         counts, groups = added(cluster), of_kind("NodeGroup", cluster)

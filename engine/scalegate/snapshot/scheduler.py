@@ -144,9 +144,13 @@ class Scheduler:
 
     def likeness(self, pod: Pod, with_labels: bool = True) -> Hashable:
         """Equal for pods that get the same answers while the snapshot stays as it is."""
-        own_volumes = pod.name if any(volume.source == "ephemeral" for volume in pod.spec.volumes) else None
-        labels = with_labels and frozenset(pod.metadata.labels.items())
-        return id(pod.spec), pod.namespace, labels, own_volumes, self.snapshot.devices.demand(pod).key
+        spec, devices = pod.spec, self.snapshot.devices
+        selects_pods = spec.affinity.near or spec.affinity.apart or spec.required_spreads
+        labels = with_labels and selects_pods and frozenset(pod.metadata.labels.items())
+        namespace = pod.namespace if selects_pods or spec.volumes or devices.is_needed_by(pod) else None
+        own_volumes = pod.name if any(volume.source == "ephemeral" for volume in spec.volumes) else None
+        avoided_by = frozenset(map(id, self.snapshot.footprint(pod).entry.anti_affinities))
+        return id(spec), namespace, labels or None, own_volumes, avoided_by, devices.demand(pod).key
 
     def _fixed_checks(self, pod: Pod) -> _Fixed:
         """Replicas with requests of their own still share the other parts of their spec."""

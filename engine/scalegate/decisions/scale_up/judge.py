@@ -1,7 +1,7 @@
 """Asking the policy whether a group may grow for a pod."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -33,9 +33,7 @@ class GroupJudge:
         self._run, self._cluster = run, cluster_facts(run)
         self._warnings: dict[EqualPods, list[Notice]] = defaultdict(list)
         self._judged = cache(self.__call__)
-        self._answers: dict[Hashable, bool] = {}
-        numbers: dict[Hashable, int] = {}
-        self._likeness = cache(lambda pod_set: numbers.setdefault(self.told_apart_by(pod_set.pod), len(numbers)))
+        self._answers: dict[Hashable, dict[int, bool]] = defaultdict(dict)
         self._group = cache(lambda group, size: group_facts(run, group, size))
         self._new_node = cache(lambda template: new_node_facts(run, template))
         self._limits = cache(lambda reached: LimitFacts(reached=reached))
@@ -69,15 +67,18 @@ class GroupJudge:
         self._warnings[question.pod_set] += judgement.warnings
         return judgement
 
-    def may_grow(self, question: MayGrow) -> bool:
+    def may_grow(self, question: MayGrow, sets: Sequence[EqualPods]) -> list[EqualPods]:
         """Each loop asks about every waiting set. Those that the rules treat alike share an answer with no warning."""
-        group, template, pod_set, *rest = question
-        key = group, template, self._likeness(pod_set), *rest
-        if (answer := self._answers.get(key)) is None:
-            answer = (judgement := self._judged(question)).verdict == "grow"
+        group, template, _, *rest = question
+        answers = self._answers[group, template, *rest]
+
+        def ask(pod_set: EqualPods) -> bool:
+            judgement = self._judged(question._replace(pod_set=pod_set))
             if not (judgement.warnings or question.has_room or self._run.watcher):
-                self._answers[key] = answer
-        return answer
+                answers[pod_set.likeness] = judgement.verdict == "grow"
+            return judgement.verdict == "grow"
+
+        return [each for each in sets if (answers[each.likeness] if each.likeness in answers else ask(each))]
 
     def warnings(self, sets: Collection[EqualPods]) -> list[Notice]:
         """What the notes said when groups were asked about these sets: each note once for each group."""

@@ -35,7 +35,7 @@ def _outlook(prediction: Prediction, group: Group) -> GroupOutlook:
         )
         return outlook
     outlook.basis = templates[0].blueprint.basis
-    loops = Loops(prediction.setup, prediction.sets, lambda question: not question.has_room, templates)
+    loops = Loops(prediction.setup, prediction.sets, lambda asked, sets: [] if asked.has_room else [*sets], templates)
     with loops.first_round() as (outcome, packing):
         placed = [each for each, rows in packing.placed.items() if rows]
         outlook.holds, outlook.new_nodes = sum(map(len, packing.placed.values())), len(outcome.added)

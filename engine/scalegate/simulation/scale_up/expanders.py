@@ -131,6 +131,6 @@ def _waste(option: Option) -> float:
     waste = 0.0
     for resource in ("cpu", "memory"):
         offered = option.template.node.capacity.get(resource, 0) * option.nodes
-        requested = sum(each.pod.requests.get(resource, 0) * count for each, count in option.pods.items())
+        requested = sum(each.requests.get(resource, 0) * count for each, count in option.pods.items())
         waste += (offered - requested) / offered if offered else 0
     return waste

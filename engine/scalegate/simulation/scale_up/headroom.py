@@ -1,7 +1,7 @@
 """How far each group may still grow."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -40,11 +40,8 @@ class Headroom:
         return Headroom(sizes, limits, self._per_loop, self._added + len(added))
 
     def question(self, template: GroupTemplate, pod_set: EqualPods) -> MayGrow:
-        return self.questions(template, [pod_set])[0]
-
-    def questions(self, template: GroupTemplate, sets: Iterable[EqualPods]) -> list[MayGrow]:
         reached = tuple(flag for flag, nodes in self._by_limit(template).items() if not nodes)
-        return [MayGrow(template.group, template, each, self.sizes[template.group], reached) for each in sets]
+        return MayGrow(template.group, template, pod_set, self.sizes[template.group], reached)
 
     def nodes_allowed(self, template: GroupTemplate) -> int:
         return min(self._below_maximum(template.group), self._within_limits(template))

@@ -57,8 +57,9 @@ class Provisioned(NamedTuple):
 
 
 class Loops:
-    """`may_grow` is the policy. Whatever it says, no group passes its maximum, and the cluster passes no limit.
+    """`may_grow` is the policy: it puts a question for each of some sets, and gives those that get a yes.
 
+    Whatever it says, no group passes its maximum, and the cluster passes no limit.
     With `templates`, only those are tried and no limit applies, to see what a group could do.
     """
 
@@ -66,12 +67,14 @@ class Loops:
         self,
         setup: Setup,
         sets: Sequence[EqualPods],
-        may_grow: Callable[[MayGrow], bool],
+        may_grow: Callable[[MayGrow, Sequence[EqualPods]], list[EqualPods]],
         templates: Sequence[GroupTemplate] | None = None,
     ) -> None:
         self._setup, self._sim, self.sets, self._may_grow = setup, setup.sim, sets, may_grow
         limited, self._templates = templates is None, setup.templates if templates is None else templates
         self._start = Packing(setup, sets, new_nodes_only=not limited)
+        self._constrained = [each for each in sets if each.one_by_one or each.topology_keys]
+        """The sets for which more than the size of a node counts."""
         self.steps = 0
         """How many options have been made."""
         self._options: dict[object, Option] = {}
@@ -91,12 +94,10 @@ class Loops:
         with self.packed(LoopResult()) as packing:
             if not packing.waiting:
                 return set()
-        fitting = self._setup.fitting(self.sets, self._templates)
-        asked = (each for template, sets in fitting.items() for each in self._headroom.questions(template, sets))
         served: set[EqualPods] = set()
-        for question in asked:
-            if question.pod_set not in served and self._may_grow(question):
-                served.add(question.pod_set)
+        for template, sets in self._setup.fitting(self.sets, self._templates).items():
+            if left := [each for each in sets if each not in served]:
+                served.update(self._may_grow(self._headroom.question(template, left[0]), left))
         self._start.put_last(set(self.sets) - served)
         return set(packing.waiting)
 
@@ -185,7 +186,7 @@ class Loops:
                 headroom = self.headroom(outcome)
                 question = headroom.question(template, self.sets[0])._replace(has_room=True)
                 count = min(minimum - question.size, headroom.nodes_allowed(template))
-                if count > 0 and self._may_grow(question):
+                if count > 0 and self._may_grow(question, self.sets[:1]):
                     outcome.grown.setdefault(template.group, question)
                     outcome.added += [template] * count
         return outcome.added[before:]
@@ -194,8 +195,9 @@ class Loops:
         """The sets that each template may grow for."""
         with_room = [each for each in self._templates if headroom.nodes_allowed(each)]
         allowed = {
-            template: [each.pod_set for each in headroom.questions(template, sets) if self._may_grow(each)]
+            template: self._may_grow(headroom.question(template, sets[0]), sets)
             for template, sets in self._setup.fitting(packing.waiting, with_room).items()
+            if sets
         }
         return {template: sets for template, sets in allowed.items() if sets}
 
@@ -216,11 +218,12 @@ class Loops:
         waiting = {each: packing.waiting[each] for each in allowed[template]}
         most = headroom.nodes_to_estimate(self._sharing(template, allowed))
         self.steps += 1
-        key = packing_key(self._sim, template, waiting), most, *waiting.items()
-        known = packing.options if any(each.one_by_one for each in waiting) else self._options
-        if key not in known:
-            known[key] = estimate(self._sim, packing.room, packing.rows, template, waiting, most)
-        return known[key]._replace(template=template)
+        constrained = [each for each in self._constrained if each in waiting]
+        key = packing_key(self._sim, template, constrained), most, tuple(waiting), tuple(waiting.values())
+        known = packing.options if any(each.one_by_one for each in constrained) else self._options
+        if not (option := known.get(key)):
+            option = known[key] = estimate(self._sim, packing.room, packing.rows, template, waiting, most)
+        return option._replace(template=template)
 
     def _choose(self, options: Sequence[Option], outcome: LoopResult, headroom: Headroom) -> Choice | None:
         """If the choice can't be known, a group that is alone in taking its pods still grows."""

@@ -48,8 +48,7 @@ def estimate(
     """Each set of `waiting` must fit one new node. The snapshot and `room` are left as they were."""
     with sim.snapshot.fork():
         packing = _Estimator(sim, room, usable, template, list(waiting), min(most_nodes, sum(waiting.values()) + 1))
-        largest_first = sorted(waiting, key=lambda each: -_share_of_node(each, template))
-        placed = {each: count for each in largest_first if (count := packing.place(each, waiting[each]))}
+        placed = packing.place(sorted(waiting, key=lambda each: -_share_of_node(each, template)), waiting)
     return Option(template, int(np.count_nonzero(packing.has_pods)), placed)
 
 
@@ -65,7 +64,7 @@ def packing_key(sim: Simulation, template: GroupTemplate, sets: Collection[Equal
 
 
 def _share_of_node(pod_set: EqualPods, template: GroupTemplate) -> float:
-    requests, allocatable = pod_set.pod.requests, template.node.allocatable
+    requests, allocatable = pod_set.requests, template.node.allocatable
     return sum(requests.get(name, 0) / allocatable[name] for name in ("cpu", "memory") if allocatable.get(name))
 
 
@@ -90,20 +89,29 @@ class _Estimator:
         # An empty node is a domain for a spread over hosts, so then none may enter the snapshot ahead of its turn.
         self._ahead = not any(HOSTNAME in each.spread_keys for each in sets)
 
-    def place(self, pod_set: EqualPods, waiting: int) -> int:
-        return waiting - (self._one_by_one if pod_set.one_by_one else self._at_once)(pod_set, waiting)
+    def place(self, sets: Sequence[EqualPods], waiting: Waiting) -> Waiting:
+        """How many pods of each set get a node, if any do."""
+        placed = {}
+        for each, rows in self._room.narrowed(sets, np.arange(self._first, self._most)):
+            if len(rows):
+                count = waiting[each]
+                left = self._one_by_one(each, count) if each.one_by_one else self._at_once(each, count, rows)
+                if left < count:
+                    placed[each] = count - left
+        return placed
 
-    def _at_once(self, pod_set: EqualPods, left: int) -> int:
-        left -= self._fill(pod_set, left, self._first, in_turn=True)
+    def _at_once(self, pod_set: EqualPods, left: int, rows: Column) -> int:
+        if len(rows := self._room.first_with_room(pod_set, left, rows[: rows.searchsorted(self._end)])):
+            left -= self._fill(pod_set, left, rows, in_turn=True)
         if left and self._end < self._most:
             per_node, start = int(self._room.capacity(pod_set, self._empty)[0]), self._end
             self._end = min(start - (-left // per_node), self._most)
-            left -= self._fill(pod_set, left, start, in_turn=False)
+            left -= self._fill(pod_set, left, np.arange(start, self._end), in_turn=False)
         return left
 
-    def _fill(self, pod_set: EqualPods, count: int, start: int, in_turn: bool) -> int:
-        taken = self._room.fill(pod_set, count, np.arange(start, self._end), in_turn)
-        self.has_pods[start : self._end] |= taken > 0
+    def _fill(self, pod_set: EqualPods, count: int, rows: Column, in_turn: bool) -> int:
+        taken = self._room.fill(pod_set, count, rows, in_turn)
+        self.has_pods[rows] |= taken > 0
         return int(taken.sum())
 
     def _one_by_one(self, pod_set: EqualPods, left: int) -> int:

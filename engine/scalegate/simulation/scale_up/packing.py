@@ -61,8 +61,8 @@ class Packing:
     def _pack(self, rows: Column) -> None:
         """The fullest node first, which doesn't depend on what the nodes are called."""
         rows = rows[np.lexsort(self.room.free[::-1, rows])]
-        for each in list(self.waiting):
-            among = self.rows[np.lexsort(self.room.free[::-1, self.rows])] if each.depends_on_neighbours else rows
+        for each, left in self.room.narrowed(list(self.waiting), rows):
+            among = self.rows[np.lexsort(self.room.free[::-1, self.rows])] if each.depends_on_neighbours else left
             self._place(each, self.waiting[each], among)
 
     def _pack_shuffled(self, shuffle: Random, before: Mapping[EqualPods, Sequence[int]]) -> None:
@@ -102,7 +102,7 @@ class Packing:
 
 def _hardest_first(sets: Sequence[EqualPods]) -> list[EqualPods]:
     """By priority, then those that not every node takes, then the largest."""
-    largest = {name: max([1, *(each.pod.requests.get(name, 0) for each in sets)]) for name in ("cpu", "memory")}
+    largest = {name: max([1, *(each.requests.get(name, 0) for each in sets)]) for name in ("cpu", "memory")}
 
     def order(pod_set: EqualPods) -> tuple[int, bool, bool, float]:
         spec = pod_set.pod.spec

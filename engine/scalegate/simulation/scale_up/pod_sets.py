@@ -10,6 +10,7 @@ from scalegate.snapshot.attachments import claimed_volumes
 from scalegate.snapshot.labels import SelectorIndex
 from scalegate.snapshot.pod_counts import PodQuery, affinity_query, spread_query
 from scalegate.snapshot.refusals import UndecidedError
+from scalegate_schemas.objects.meta import Amounts
 from scalegate_schemas.objects.nodes import HOSTNAME
 from scalegate_schemas.objects.pods import AffinityTerm, Pod, PodSpec, Spread
 
@@ -17,6 +18,8 @@ from scalegate_schemas.objects.pods import AffinityTerm, Pod, PodSpec, Spread
 @dataclass(eq=False)
 class EqualPods:
     pods: list[Pod]
+    likeness: int = -1
+    """The same for sets that every rule treats alike."""
     one_by_one: bool = True
     """Where one pod goes may change where another may go, by more than the resources that it takes."""
     one_per_node: bool = False
@@ -27,15 +30,19 @@ class EqualPods:
         """The last, which is in the snapshot only once the whole set is."""
         return self.pods[-1]
 
-    @property
-    def spread_keys(self) -> set[str]:
-        return {each.topology_key for each in self.pod.spec.required_spreads}
+    @cached_property
+    def requests(self) -> Amounts:
+        return self.pod.requests
 
     @cached_property
-    def topology_keys(self) -> set[str]:
-        return {key for _, key in _queries(self.pod)}
+    def spread_keys(self) -> tuple[str, ...]:
+        return tuple(each.topology_key for each in self.pod.spec.required_spreads)
 
-    @property
+    @cached_property
+    def topology_keys(self) -> tuple[str, ...]:
+        return tuple(key for _, key in _queries(self.pod))
+
+    @cached_property
     def depends_on_neighbours(self) -> bool:
         """A node that refused it may take it once other pods have been placed."""
         return bool(self.pod.spec.affinity.near or self.spread_keys)
@@ -50,12 +57,13 @@ def pod_sets(sim: Simulation, pods: Sequence[Pod], told_apart_by: Callable[[Pod]
     read = {key for spec in {id(pod.spec): pod.spec for pod in pods}.values() for key in _label_keys(spec)}
     for pod in pods:  # every anti-affinity term is then known, before any pod is asked who avoids it
         sim.snapshot.footprint(pod)
-    grouped: dict[Hashable, list[Pod]] = defaultdict(list)
+    grouped: dict[tuple[int, Hashable], list[Pod]] = defaultdict(list)
+    numbers: dict[Hashable, int] = {}
     for pod in sorted(pods, key=lambda pod: (pod.namespace, pod.name)):
         labels = frozenset(label for label in pod.metadata.labels.items() if label[0] in read)
-        avoided_by = frozenset(map(id, sim.snapshot.footprint(pod).entry.anti_affinities))
-        grouped[_constraints(sim, pod), labels, avoided_by, told_apart_by(pod)].append(pod)
-    sets = [EqualPods(equal) for equal in grouped.values()]
+        likeness = numbers.setdefault(told_apart_by(pod), len(numbers))
+        grouped[likeness, (_constraints(sim, pod), pod.namespace, labels)].append(pod)
+    sets = [EqualPods(equal, likeness) for (likeness, _), equal in grouped.items()]
     _find_independent(sim, sets)
     return sets
 
@@ -64,7 +72,7 @@ def _constraints(sim: Simulation, pod: Pod) -> Hashable:
     try:
         return sim.scheduler.likeness(pod, with_labels=False)
     except UndecidedError:
-        return id(pod.spec), pod.namespace
+        return id(pod.spec), frozenset(pod.metadata.labels.items())
 
 
 def _label_keys(spec: PodSpec) -> Iterator[str]:

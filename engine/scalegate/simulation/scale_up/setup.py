@@ -1,6 +1,6 @@
 """What stays the same through all loops of a scale-up: the templates, the nodes on their way, and the limits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 
 from scalegate.simulation.new_nodes import add_daemons, add_nodes, blueprints_of, finish_starting, like_node
@@ -25,7 +25,8 @@ class Setup:
         self.expanders = Expanders(sim)
         self.undecided: dict[EqualPods, UndecidedError] = {}
         self.similar = cache(self._find_similar)
-        self._fits: dict[EqualPods, set[GroupTemplate]] = {}
+        self._probed: set[EqualPods] = set()
+        self._fits: dict[GroupTemplate, set[EqualPods]] = {each: set() for each in self.templates}
         self._usable = [*sim.ready, *self._add_upcoming_nodes()]
 
     def add_booked(self, templates: Iterable[GroupTemplate], pods: Sequence[Pod]) -> None:
@@ -46,20 +47,22 @@ class Setup:
     ) -> dict[GroupTemplate, list[EqualPods]]:
         """The sets that pass every filter on one new node of each template."""
         sets = [each for each in sets if each not in self.undecided]
-        self._probe([each for each in sets if each not in self._fits or each.one_by_one], self.templates)
+        self._probe([each for each in sets if each not in self._probed or each.one_by_one])
         spread = [each for each in sets if each.spread_keys]
         for template in templates if spread else ():
             # The new node of another template would be a domain too, so each is tried alone.
             self._probe_alone([each for each in spread if self._may_fit(each, template)], template)
-        return {template: [each for each in sets if template in self._fits[each]] for template in templates}
+        return {template: list(filter(self._fits[template].__contains__, sets)) for template in templates}
 
     def _may_fit(self, pod_set: EqualPods, template: GroupTemplate) -> bool:
-        requests, serves = pod_set.pod.requests, self.sim.snapshot.devices.serves
+        requests, serves = pod_set.requests, self.sim.snapshot.devices.serves
         return all(template.free.get(name, 0) >= amount or serves(name) for name, amount in requests.items())
 
-    def _probe(self, sets: Sequence[EqualPods], templates: Sequence[GroupTemplate]) -> None:
-        self._fits.update({each: set() for each in sets})
-        self._probe_alone([each for each in sets if not each.spread_keys], *templates)
+    def _probe(self, sets: Sequence[EqualPods]) -> None:
+        self._probed.update(sets)
+        for fitting in self._fits.values():
+            fitting.difference_update(sets)
+        self._probe_alone([each for each in sets if not each.spread_keys], *self.templates)
 
     def _probe_alone(self, sets: Sequence[EqualPods], *templates: GroupTemplate) -> None:
         if not sets:
@@ -67,11 +70,13 @@ class Setup:
         with self.sim.snapshot.fork():
             named = dict(zip(add_nodes(self.sim, [each.blueprint for each in templates]), templates, strict=True))
             among = self.sim.snapshot.table.named(named)
+            scheduler, found = self.sim.scheduler, dict[Hashable, list[str]]()
             for each in sets:
                 try:
-                    self._fits[each].update(
-                        map(named.__getitem__, self.sim.scheduler.feasibility(each.pod, among).nodes)
-                    )
+                    if (likeness := scheduler.likeness(each.pod)) not in found:
+                        found[likeness] = scheduler.feasibility(each.pod, among).nodes
+                    for name in found[likeness]:
+                        self._fits[named[name]].add(each)
                 except UndecidedError as error:
                     self.undecided[each] = error
 
