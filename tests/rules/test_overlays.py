@@ -54,6 +54,15 @@ def test_a_mistake_in_an_overlay_is_named(mistake, said):
         library_for(mistake)
 
 
+def test_a_misspelt_rule_in_part_of_is_refused():
+    change = add({}, "wait", before="no-claims")
+    change["add"]["partOf"] = "no-claim"
+    with pytest.raises(InputError, match=r"(?s)nomination has no rule no-claim\b.*no-claims"):
+        order(change)
+    change["add"]["partOf"] = "no-claims"
+    assert order(change, {"disable": "no-claims"}) == [RULES[0], *RULES[2:]]
+
+
 def test_a_later_source_of_a_param_wins():
     def value(**settings):
         return library_for(**settings).params.values[LOCAL]

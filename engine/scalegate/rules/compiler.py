@@ -62,8 +62,10 @@ class Compiler:
 
     def policy(self) -> Policy:
         rules, notes = (tuple(r for r in each if r.id not in self._absent) for each in (self._rules, self._notes))
-        ways = 0
+        ways, ids = 0, {rule.id for rule in (*self._rules, *self._shipped)}
         for rule in (*rules, *notes):
+            if (whole := rule.typed.get("partOf")) and whole not in ids:
+                raise problem(f"{self._vocabulary.name} has no rule {whole}", place(whole), did_you_mean(whole, ids))
             if (ways := ways + len(rows(rule.when))) > limits.POLICY_ALTERNATIVES:
                 raise problem(
                     f"the rules match in more ways than the limit of {limits.POLICY_ALTERNATIVES:,}", rule.place
