@@ -35,7 +35,7 @@ def write_fit(fit: Fit, out: TextIO, everything: bool = False) -> None:
     for job in fit.jobs:
         if len(fit.jobs) > 1 and (job.suspended or (job.start, job.size) != ("now", job.wanted)):
             terminal.line()
-            terminal.paragraph(_sentence(fit, job, None), _STYLES.get(job.start, "warn"))
+            terminal.paragraph(_sentence(job, None), _STYLES.get(job.start, "warn"))
         _write_notes(terminal, job, most)
         for workload in (each for subject in job.workloads for each in by_subject[subject]):
             terminal.line()
@@ -52,7 +52,7 @@ def _uses_starting_nodes(fit: Fit, scale_up: ScaleUp) -> bool:
 
 def _answer(fit: Fit) -> str:
     if [job.start for job in fit.jobs] == [fit.start]:
-        return _sentence(fit, fit.jobs[0], fit.scale_up)
+        return _sentence(fit.jobs[0], fit.scale_up)
     worst = [job.subject for job in fit.jobs if job.start == fit.start]
     if not worst:
         return "The answer is not known, as a workload was skipped."
@@ -63,9 +63,9 @@ def _answer(fit: Fit) -> str:
     return f"Not all workloads start now. {worst[0]} {_STARTS[fit.start]}."
 
 
-def _sentence(fit: Fit, job: JobStart, scale_up: ScaleUp | None) -> str:
+def _sentence(job: JobStart, scale_up: ScaleUp | None) -> str:
     when = f"starts {_after(scale_up)}" if job.start == "after-scale-up" and scale_up else _STARTS[job.start]
-    if job.start == "never" and not job.gang and any(each.fit for each in fit.workloads if each.subject == job.subject):
+    if job.start == "never" and job.meanwhile:
         when = "never has all of its pods"
     size = f", with {job.size:,} of its {job.wanted:,} pods" if 0 < job.size < job.wanted else ""
     subject = f"{job.subject} is suspended. If you resume it, it" if job.suspended else job.subject

@@ -29,6 +29,7 @@ class JobStart(ReportModel):
     wanted: int = Field(description="How many pods it asks for.")
     minimum: int = Field(description="The fewest with which it runs. It is below `wanted` for an elastic job.")
     size: int = Field(description="With how many it starts, or 0.")
+    meanwhile: int = Field(0, description="If it is no gang and can't get its minimum, how many of its pods run.")
     gang: bool = Field(description="It gets no pods until it gets its minimum.")
     causes: list[str] = Field(description="Why it doesn't start, or not with all of its pods.")
     victims: list[str] = Field(default_factory=list, description="Pods to preempt. The scheduler may choose others.")

@@ -78,7 +78,7 @@ class _AfterScaleUp:
             room = "it fits no ready node" + (", and no node that a known group can add" if _gets_nodes(job) else "")
         elif sum(counts.values()) >= job.minimum:
             room = f"{nodes} can't take all of the pods that it needs"
-        running = sum(len(part.placed) for part in job.parts) if len(job.parts) == 1 and not job.gang else 0
+        running = _meanwhile(job)
         meanwhile = [f"it is no gang, so it runs with {counted(running, 'pod')} meanwhile"] if running else []
         with self._run.snapshot.fork():
             later = _size_with(job, lambda pods: place_once_others_end(self._run, pods, self._own), self._on_new_nodes)
@@ -101,6 +101,10 @@ def _size_with(job: Job, place: Callable[[Sequence[Pod]], int], elsewhere: set[s
     return 0
 
 
+def _meanwhile(job: Job) -> int:
+    return len(job.parts[0].placed) if len(job.parts) == 1 and not job.gang else 0
+
+
 def _gets_nodes(job: Job) -> bool:
     source = job.parts[0].replicas.source
     return not (isinstance(source, ProvisioningRequest) and source.spec.provisioning_class_name == CHECK_CAPACITY)
@@ -113,6 +117,7 @@ def _start(job: Job, start: Start, size: int = 0, causes: Sequence[str] = ()) ->
         wanted=sum(part.wanted for part in job.parts),
         minimum=job.minimum,
         size=size,
+        meanwhile=0 if size else _meanwhile(job),
         gang=job.gang,
         causes=list(dict.fromkeys([*(each.text for each in job.obstacles), *causes])),
         suspended=job.suspended,
