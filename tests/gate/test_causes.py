@@ -176,3 +176,35 @@ def test_nothing_about_a_known_finding_is_a_result_in_sarif(write, cli, tmp_path
 
 def test_errors_that_do_not_fail_are_not_called_passed(write, cli):
     assert "Reported only: 1 error" in cli("check", write("m.yaml", [web(), TIGHT]), "--fail-on", "never").out
+
+
+def test_of_overlapping_budgets_the_one_with_the_fewest_replicas_is_kept():
+    def app(name, replicas, **labels):
+        return workload("Deployment", name, replicas, labels=labels)
+
+    apps = [app("web", 2, tier="front", team="a"), app("big", 9, tier="front")]
+    apps += [app(name, 2, team="a") for name in "xy"]
+    budgets = [budget("tier", {"tier": "front"}, maxUnavailable=1), budget("team", {"team": "a"}, maxUnavailable=1)]
+    (patch,) = decided(checked([*apps, *budgets]))["web"].details["patches"]
+    assert patch["subject"] == "PodDisruptionBudget/default/tier"
+
+
+def test_a_budget_is_not_deleted_for_a_workload_that_only_has_the_same_name():
+    apps = [workload("Deployment", "web", 3, labels={**WEB, "kind": "stateless"}), workload("StatefulSet", "web", 3)]
+    budgets = [budget("all", WEB, maxUnavailable=1), budget("own", {"kind": "stateless"}, maxUnavailable=1)]
+    patches = [patch for each in checked([*apps, *budgets]).decisions for patch in each.details.get("patches", ())]
+    assert [(each["subject"], "delete" in each) for each in patches] == [("PodDisruptionBudget/default/all", False)]
+
+
+@pytest.mark.parametrize(("mode", "warned"), [("ReadWriteOnce", True), ("ReadWriteMany", False)])
+def test_a_patch_whose_rollout_would_wait_for_its_own_volume_says_so(mode, warned):
+    claim = obj("v1", "PersistentVolumeClaim", "data", "default", spec={"accessModes": [mode]})
+    volumes = [*SCRATCH, {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    risk = decided(checked([workload("Deployment", "web", volumes=volumes), claim]))["web"].details["risk"]
+    assert ("holds the claim data" in risk) == warned
+
+
+@pytest.mark.parametrize("uid", ["", "8c1f"])
+def test_a_patch_for_a_job_that_exists_is_for_its_next_run(uid):
+    job = merged(JOB, {"metadata": {"uid": uid}})
+    assert ("its next run" in decided(checked([job]))["web"].details["risk"]) == bool(uid)

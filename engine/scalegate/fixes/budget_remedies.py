@@ -68,12 +68,12 @@ def leave_budgets(_: Offer, site: Site) -> Iterator[list[Change]]:
     """The pod stays under the budget that allows a disruption, selects the fewest pods, and is the strictest."""
     if not site.pod or len(budgets := site.run.cluster.budgets_of(site.pod)) < 2:
         return
-    pods = {each.subject: {pod.name: pod for pod in site.patcher.budgets.pods(each)} for each in budgets}
+    pods = {each.subject: site.patcher.budgets.pods(each) for each in budgets}
     allowed = {each.subject: site.run.budgets.status(each).disruptions_allowed for each in budgets}
     kept, *others = sorted(budgets, key=lambda b: (allowed[b.subject] < 1, len(pods[b.subject]), allowed[b.subject]))
-    changes, subject = [], site.run.cluster.workload_of(site.pod)
+    changes, subject, covered = [], site.run.cluster.workload_of(site.pod), set(map(id, pods[kept.subject]))
     for budget in others:
-        alone = [pod.metadata.labels for name, pod in pods[budget.subject].items() if name not in pods[kept.subject]]
+        alone = [pod.metadata.labels for pod in pods[budget.subject] if id(pod) not in covered]
         own, other = budget.namespaced_name, kept.namespaced_name
         text, body = f"Delete the budget {own}, as {other} selects all its pods", None
         if alone:

@@ -104,19 +104,22 @@ def pod_patches(patcher: Patcher, pod: Pod, body: Json, in_template: bool = True
 
 
 def rollout_cautions(site: Site, change: Change) -> list[str]:
-    """A Deployment that surges keeps the old pod until the new one is ready, and both need the same volume."""
-    patcher, pod = site.patcher, site.pod
     rolled = (each.target for each in change.patches if part_of(each.patch, "spec", "template"))
-    if not pod or not (target := next((each for each in rolled if each.kind == "Deployment"), None)):
+    if not (pod := site.pod) or not (target := next((each for each in rolled if each.kind == "Deployment"), None)):
         return []
-    strategy = part_of(patcher.json(target.subject), "spec", "strategy")
+    claims = (site.patcher.cluster.get(VolumeClaim, each.claim_name, pod.namespace) for each in pod.spec.volumes)
+    return volume_cautions(site.patcher.json(target.subject), filter(None, claims))
+
+
+def volume_cautions(deployment: Json, claims: Iterable[VolumeClaim]) -> list[str]:
+    """A Deployment that surges keeps the old pod until the new one is ready, and both need the same volume."""
+    strategy = part_of(deployment, "spec", "strategy")
     if part_of(strategy, "type") == "Recreate" or part_of(strategy, "rollingUpdate", "maxSurge") in (0, "0%"):
         return []
-    claims = (patcher.cluster.get(VolumeClaim, each.claim_name, pod.namespace) for each in pod.spec.volumes)
     return [
         f"Its rollout may never finish, as the old pod holds the claim {each.name}. Use the strategy Recreate."
         for each in claims
-        if each and not any(mode.endswith("Many") for mode in each.spec.access_modes)
+        if not any(mode.endswith("Many") for mode in each.spec.access_modes)
     ]
 
 

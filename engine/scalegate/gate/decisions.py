@@ -15,10 +15,11 @@ from scalegate.gate.judge import Gate
 from scalegate.gate.lines import Lines
 from scalegate.gate.verdicts import Verdict
 from scalegate.simulation.workloads import PodSet, Workloads, template_in
-from scalegate.sources.manifests import Located
+from scalegate.sources.manifests import Located, Manifests
 from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.gate import ChangeFacts
 from scalegate_schemas.objects.meta import whole_subject
+from scalegate_schemas.objects.storage import VolumeClaim
 from scalegate_schemas.report import Decision, Notice
 
 if TYPE_CHECKING:
@@ -32,10 +33,9 @@ class Decided(NamedTuple):
 
 
 class Decisions:
-    """`helm` has each line of standard input from which Helm rendered another template, and that template."""
-
-    def __init__(self, gate: Gate, baseline: Baseline, helm: Sequence[tuple[int, str]], now: datetime) -> None:
-        self._gate, self._baseline, self._helm, self._now = gate, baseline, helm, now
+    def __init__(self, gate: Gate, baseline: Baseline, read: Manifests, now: datetime) -> None:
+        self._gate, self._baseline, self._helm, self._now = gate, baseline, read.helm_sources, now
+        self._claims = {name: each for name, each in read.objects.items() if isinstance(each, VolumeClaim)}
         self._lines = Lines()
         self._shared_proposals: dict[object, Proposal | None] = {}
         self._tried = 0
@@ -90,7 +90,7 @@ class Decisions:
         key = *budgets, cause.gate.decision.message
         if key in self._shared_proposals or self._tried >= limits.PATCHES:
             return self._shared_proposals.get(key)
-        found = propose(self._gate, workloads, verdict, cause, self._now)
+        found = propose(self._gate, workloads, self._claims, verdict, cause, self._now)
         self._tried += 1
         if budgets and (not found or all(each.subject in cause.budgets for each in found.patches)):
             self._shared_proposals[key] = found

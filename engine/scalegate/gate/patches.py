@@ -1,6 +1,6 @@
 """The patch of a finding: the first remedy of its rules that, once applied to the manifests, removes the cause."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import msgspec
 from scalegate.decisions.eviction import fails_the_drain
 from scalegate.decisions.run import UNKNOWABLE, Run
 from scalegate.fixes.budget_remedies import can_add_replica, replicas_spec
-from scalegate.fixes.patches import Site
+from scalegate.fixes.patches import Site, volume_cautions
 from scalegate.fixes.remedies import changes_for
 from scalegate.gate.causes import Cause, reads_the_eviction
 from scalegate.gate.facts import budgets_and_namespaces
@@ -25,6 +25,7 @@ from scalegate.simulation.workloads import PodSet, Workloads, objects_in
 from scalegate.sources.manifests import loosely
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.storage import VolumeClaim
 from scalegate_schemas.objects.workloads import Workload
 
 
@@ -42,7 +43,9 @@ class Proposal(NamedTuple):
     has_cautions: bool
 
 
-def propose(gate: Gate, workloads: Workloads, verdict: Verdict, cause: Cause, now: datetime) -> Proposal | None:
+def propose(
+    gate: Gate, workloads: Workloads, claims: Mapping[str, VolumeClaim], verdict: Verdict, cause: Cause, now: datetime
+) -> Proposal | None:
     """One with no caution comes first, and then one for the budget that is at fault."""
     rules = [cause.gate.rule]
     if reads_the_eviction(cause.gate.rule) and not (cause.gate.rule and cause.gate.rule.remedies):
@@ -50,9 +53,9 @@ def propose(gate: Gate, workloads: Workloads, verdict: Verdict, cause: Cause, no
     found = list[Proposal]()
     with suppress(*UNKNOWABLE):
         for offer in offers([remedy for rule in rules if rule for remedy in rule.remedies], cause.facts):
-            risk = " ".join(filter(None, [offer.risk, *offer.cautions]))
-            alternatives = _patches(offer, gate, workloads, verdict.pods, now)
-            found += (Proposal(patches, risk, bool(offer.cautions)) for patches in alternatives)
+            for patches in _patches(offer, gate, workloads, verdict.pods, now):
+                cautions = [*offer.cautions, *_template_cautions(patches, verdict.pods, workloads, claims)]
+                found.append(Proposal(patches, " ".join(filter(None, [offer.risk, *cautions])), bool(cautions)))
     found.sort(key=lambda each: (each.has_cautions, each.patches[0].subject not in cause.budgets))
     return next((each for each in found if _removes(each.patches, gate, workloads, verdict, cause, now)), None)
 
@@ -92,6 +95,20 @@ def _patches(
             for changes in changes_for(offer, Site(Patcher(run.budgets), run, pod, pod))
         ]
     yield from (list(filter(None, each)) for each in alternatives if each and None not in each)
+
+
+def _template_cautions(
+    patches: Sequence[ManifestPatch], pods: PodSet, workloads: Workloads, claims: Mapping[str, VolumeClaim]
+) -> list[str]:
+    item = pods.workload
+    if not any(each.subject == item.subject and each.path for each in patches):
+        return []
+    if item.kind == "Job" and item.metadata.uid:
+        return ["The template of a Job that exists can't be changed, so the patch is for its next run."]
+    if item.kind == "Deployment":
+        names = (f"PersistentVolumeClaim/{item.namespace}/{each.claim_name}" for each in pods.pod.spec.volumes)
+        return volume_cautions(loosely(workloads.raw.get(item.subject, b"{}")), filter(None, map(claims.get, names)))
+    return []
 
 
 def _one_more_replica(workloads: Workloads, pods: PodSet) -> list[ManifestPatch]:

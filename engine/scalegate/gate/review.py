@@ -42,7 +42,7 @@ class Review:
         preview: "Preview | None" = None,
     ) -> None:
         self.gate, self.manifests, self._now, self._preview = gate, manifests, now, preview
-        self._decisions = Decisions(gate, baseline, manifests.helm_sources, now)
+        self._decisions = Decisions(gate, baseline, manifests, now)
         self._existing, self._existing_raw = (existing.objects, existing.raw) if existing else ({}, {})
         malformed = (*manifests.malformed, *(existing.malformed if existing else ()))
         self._gaps = {Gap(each.kind, each.namespace, each.name, each.node) for each in malformed}
