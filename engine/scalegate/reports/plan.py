@@ -63,14 +63,16 @@ def summary(plan: Plan) -> Iterator[str]:
 
 
 def fix_effects(fix: Fix, most: int | None) -> Iterator[tuple[str, Style]]:
-    nodes = shortened([each.node for each in fix.removals], most)
-    if fix.frees.nodes > 0:
-        yield f"Frees {describe_savings(fix.frees)}: {nodes}", "good"
-    else:
-        saves = fix.frees.cpu > 0 or (fix.frees.hourly_cost or 0) > 0
-        saved = f", which frees {describe_size(fix.frees)}" if saves else ""
-        yield f"Lets Karpenter replace {nodes}{saved}", "good"
+    yield fix_gain(fix, shortened([each.node for each in fix.removals], most)), "good"
     yield from exception_remarks(fix)
+
+
+def fix_gain(fix: Fix, nodes: str = "") -> str:
+    if fix.frees.nodes > 0:
+        return f"Frees {describe_savings(fix.frees)}" + (f": {nodes}" if nodes else "")
+    saves = fix.frees.cpu > 0 or (fix.frees.hourly_cost or 0) > 0
+    saved = f", which frees {describe_size(fix.frees)}" if saves else ""
+    return f"Lets Karpenter replace {nodes or counted(len(fix.removals), 'node')}{saved}"
 
 
 def exception_remarks(fix: Fix) -> Iterator[tuple[str, Style]]:

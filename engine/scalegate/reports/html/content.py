@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from scalegate.reports.autoscalers import autoscaler_line
 from scalegate.reports.fixes import commands, remarks, titles, write_patches
 from scalegate.reports.notices import grouped, head_sentences, other_warnings, sentences
-from scalegate.reports.plan import SHARING, describe_savings, describe_team, exception_remarks, summary, team_name
+from scalegate.reports.plan import SHARING, describe_team, exception_remarks, fix_gain, summary, team_name
 from scalegate.wording import counted, some_of
 from scalegate_schemas.answers.page import Page
 from scalegate_schemas.answers.plan import Fix, Plan
@@ -57,7 +57,7 @@ def _fix(fix: Fix) -> Json:
     write_patches(fix.changes, patch := io.StringIO())
     return {
         "titles": titles(fix.changes),
-        "frees": describe_savings(fix.frees),
+        "gain": fix_gain(fix),
         "nodes": [removal.node for removal in fix.removals],
         "remarks": [*remarks(fix.changes, None), *exception_remarks(fix)],
         "commands": "\n".join(commands(fix.changes)),

@@ -23,7 +23,7 @@ function aboutFix(fix) {
 
 function fixPanel(fix) {
   const nodes = joined(fix.nodes.map((name) => link({ node: name }, name)));
-  return [element("h2", "", titlesOf(fix)), paragraph(`Frees ${fix.frees}`, "goes toned"), element("p", "", nodes), aboutFix(fix)];
+  return [element("h2", "", titlesOf(fix)), paragraph(fix.gain, "goes toned"), element("p", "", nodes), aboutFix(fix)];
 }
 
 function blockerOf(blocker) {

@@ -19,7 +19,7 @@ function teamOf({ name, text, blockers, fixes }) {
 function buildSections() {
   const fixes = data.fixes.map((fix, index) => {
     const caution = fix.remarks.some(([, style]) => style === "bad") && element("span", "blocked toned", " · with a caution");
-    return [link({ fix: index + 1 }, titlesOf(fix)), element("span", "goes toned", `Frees ${fix.frees}`), caution];
+    return [link({ fix: index + 1 }, titlesOf(fix)), element("span", "goes toned", fix.gain), caution];
   });
   addSection("fixes", "Fixes, by what they free", list("ol", fixes) || paragraph("No fix that was tried frees a node."));
   addSection("teams", "By team", list("ul", data.teams.map(teamOf)), paragraph(data.aboutTeams, "quiet"));
