@@ -25,23 +25,27 @@ otherwise:
 
 notes: # every one that matches applies
   - id: young-node-tainted
-    when: {decision.verdict: unschedulable, young.taints: {exists: true}}
+    when: {decision.verdict: unschedulable, young.taints: {exists: true}, young.karpenterAlone: false}
     warn: >-
       It would fit {young.nodes} but for the taint {young.taints}. The node is minutes old and may be starting.
       The autoscaler counts it as ready and adds another: a double scale-up.
     fix: If an agent removes the taint, give the autoscaler --startup-taint={young.taints}, so that it waits.
 
   - id: young-node-without-gpus
-    when: {decision.verdict: unschedulable, young.resources: {exists: true}}
+    when: {decision.verdict: unschedulable, young.resources: {exists: true}, young.karpenterAlone: false}
     warn: >-
       It would fit {young.nodes} but for {young.resources}. The node is minutes old and may be starting.
       If so, the autoscaler counts it as ready too early, and may scale up twice.
     fix: "What would tell: a GPU label on the group's nodes ({params.gpu-labels}), or a NodeGroup with a template."
 
   - id: young-node-without-devices
-    when: {decision.verdict: unschedulable, young.devices: true}
+    when: {decision.verdict: unschedulable, young.devices: true, young.karpenterAlone: false}
     warn: It would fit {young.nodes} but for its devices. The node is minutes old, has none yet, and may be starting.
     fix: "What would tell: a NodeGroup whose template has the node's slices."
+
+  - id: young-node-not-karpenters
+    when: {decision.verdict: unschedulable, young.karpenterAlone: true}
+    warn: It may fit {young.nodes} once that has started. Karpenter waits only for its own nodes, so it may launch another.
 
   - id: claims-not-seen
     when: {decision.verdict: unschedulable, pod.claims: {gt: 0}, params.enable-dynamic-resource-allocation: false}

@@ -74,7 +74,11 @@ tests:
     facts: {young.nodes: [new], young.taints: [example.com/agent]}
     expect: {verdict: unschedulable, notes: [young-node-tainted]}
 
-  - name: and did so in 1.28
+  - name: with Karpenter alone there is no flag to set
+    facts: {young.nodes: [new], young.taints: [example.com/agent], young.karpenterAlone: true}
+    expect: {notes: [young-node-not-karpenters]}
+
+  - name: a taint on a young node did so in 1.28 too
     profiles: "1.28"
     facts: {young.nodes: [new], young.taints: [example.com/agent]}
     expect: {notes: [young-node-tainted]}

@@ -5,7 +5,7 @@ import pytest
 import scalegate
 from scalegate.api.plan import plan_page
 from scalegate.api.watch import Watch
-from tests.builders import CA, NOW, decisions, evaluate, node, pod
+from tests.builders import CA, NOW, ago, decisions, evaluate, node, node_group, obj, pod, taint
 from tests.karpenter import objects as o
 from tests.karpenter.generator import generated
 
@@ -80,3 +80,21 @@ def test_karpenter_does_not_count_on_the_room_of_expendable_pods(cpu, goes):
     objects = [*own, node("other", group=None), pod("filler", "other", cpu=cpu, priority=-20)]
     assert [each.node for each in scalegate.plan(objects, now=NOW).removals] == ["k"] * goes
     assert (scalegate.explain("node/k", objects, now=NOW).traces[0].decision.verdict == "remove") == goes
+
+
+@pytest.mark.parametrize(("cpu", "freed"), [("100m", True), ("3", False)])
+def test_nor_does_a_fix_for_its_node_in_a_cluster_too_large_to_plan_again(cpu, freed, monkeypatch):
+    monkeypatch.setattr("scalegate.verbs.plan.plan._MOST_REPLANNED", 0)
+    own = [o.node_pool(), o.CATALOG, o.node("k", "c.2"), o.pod("web", "k", "1500m", annotations={o.SHIELD: "true"})]
+    objects = [*own, node("other", group=None), pod("filler", "other", cpu=cpu, priority=-20)]
+    assert [each.node for fix in scalegate.plan(objects, now=NOW).fixes for each in fix.removals] == ["k"] * freed
+
+
+@pytest.mark.parametrize(
+    ("more", "code"), [([], "young-node-not-karpenters"), ([node_group("general")], "young-node-tainted")]
+)
+def test_the_advice_on_a_young_node_is_for_the_autoscaler_that_runs(more, code):
+    young = node("young", created=ago(minutes=1), taints=[taint("example.com/agent")])
+    claim = obj("karpenter.sh/v1", "NodeClaim", "k", labels={o.POOL: "work"}, status={"nodeName": "k"})
+    objects = [o.node_pool(), o.CATALOG, o.node("k", "c.2"), claim, young, pod("waiting", cpu="3"), *more]
+    assert [each.code for each in evaluate(objects).warnings if "young" in each.code] == [code]

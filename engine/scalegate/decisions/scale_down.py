@@ -39,18 +39,19 @@ def is_expendable(pod: Pod, run: Run) -> bool:
     return spec.priority is not None and spec.priority < run.params["expendable-pods-priority-cutoff"]
 
 
-def expendable_pods(run: Run) -> list[Pod]:
-    """Those on the nodes of Cluster Autoscaler, which takes their room for free. Karpenter doesn't."""
+def expendable_pods(run: Run) -> list[tuple[Pod, str]]:
+    """Each with its node, if that is Cluster Autoscaler's, which takes their room for free. Karpenter doesn't."""
     snapshot, cutoff = run.snapshot, run.params["expendable-pods-priority-cutoff"]
     low = (pods for priority, pods in run.cluster.pods.by_priority.items() if (priority or 0) < cutoff)
     pods = chain(*low, *run.bookings.values())
     placed = ((pod, node) for pod in pods if is_expendable(pod, run) and (node := snapshot.node_of(pod)))
-    return [pod for pod, node in placed if not follows_karpenter(run, snapshot.table.node(node))]
+    return [(pod, node) for pod, node in placed if not follows_karpenter(run, snapshot.table.node(node))]
 
 
-def leave_out_expendable_pods(run: Run) -> None:
-    for pod in expendable_pods(run):
+def leave_out_expendable_pods(run: Run) -> list[tuple[Pod, str]]:
+    for pod, _ in (found := expendable_pods(run)):
         run.snapshot.remove(pod)
+    return found
 
 
 class NodeJudge:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
 from scalegate.decisions.run import Run
+from scalegate.discovery.karpenter import runs_alone
 from scalegate.simulation.young_nodes import YoungNodes
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.facts.scheduling import YoungFacts
@@ -12,13 +13,15 @@ from scalegate_schemas.objects.pods import Pod
 
 def young_facts(run: Run, pods: Sequence[Pod]) -> dict[str, YoungFacts]:
     """By subject, for the pods that would fit such a node. Equal pods are tried once."""
-    young, found = YoungNodes(run), {}
+    young, alone, found = YoungNodes(run), runs_alone(run.cluster, run.params), {}
     by_likeness: dict[Hashable, YoungFacts] = {}
     for pod in pods if young else ():
         with suppress(UndecidedError):
             likeness = run.scheduler.likeness(pod)
             if likeness not in by_likeness:
-                by_likeness[likeness] = YoungFacts.model_construct(**young.obstacles(pod)._asdict())
+                by_likeness[likeness] = YoungFacts.model_construct(
+                    **young.obstacles(pod)._asdict(), karpenter_alone=alone
+                )
             if by_likeness[likeness].nodes:
                 found[pod.subject] = by_likeness[likeness]
     return found

@@ -1,6 +1,6 @@
 """Ranks the options by what they might free, and simulates the best. Only what works is a fix."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -92,7 +92,7 @@ class Fixes:
 
     def _trial(self, changes: Sequence[Change], nodes: Sequence[Node]) -> tuple[list[Removal], dict[str, int]]:
         """The nodes that go, and the size of each group whose minimum was lowered."""
-        commitments = Commitments(set(self._commitments.staying), Counter(), self._commitments.lost.copy())
+        commitments = self._commitments.for_a_trial()
         with self._judges.trying(changes, nodes) as (run, patched):
             for pod in patched.added:
                 elsewhere = run.destinations() & ~run.snapshot.table.named(node.name for node in nodes)

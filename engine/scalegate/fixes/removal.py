@@ -12,12 +12,14 @@ from scalegate.fixes.judging import Judges
 from scalegate.fixes.karpenter import Settled, consolidate
 from scalegate.progress import tracked
 from scalegate.simulation.drain import Drain, drain
+from scalegate.snapshot.filters.resources import first_with_room
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.answers.plan import Move, NextAction, Removal, Stay
 from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.nodes import ScaleDownOutputs
 from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.report import Notice
 
 
@@ -31,6 +33,11 @@ class Commitments:
     """Disruptions in this wave, by the budget's subject."""
     lost: Counter[str] = field(default_factory=Counter)
     """Those from which the budget never recovers, as the pod doesn't come back."""
+    expendable: list[tuple[Pod, str]] = field(default_factory=list)
+    """The pods that were left out of the snapshot for Cluster Autoscaler, each with its node."""
+
+    def for_a_trial(self) -> "Commitments":
+        return Commitments(set(self.staying), Counter(), self.lost.copy(), self.expendable)
 
 
 def remaining_nodes(run: Run) -> list[Node]:
@@ -41,8 +48,10 @@ def remaining_nodes(run: Run) -> list[Node]:
 
 def settle(judges: Judges, run: Run, nodes: Sequence[Node], commitments: Commitments) -> Settled:
     """Remove as many of the nodes as can go. It leaves the snapshot and `commitments` in the end state."""
-    of_karpenter = consolidate(run, [node for node in nodes if follows_karpenter(run, node)], commitments.staying)
-    leave_out_expendable_pods(run)
+    if own := [node for node in nodes if follows_karpenter(run, node)]:
+        _bring_back(run, commitments.expendable)
+    of_karpenter = consolidate(run, own, commitments.staying)
+    commitments.expendable = leave_out_expendable_pods(run)
     waves = _Waves(judges, run, commitments)
     waves.remove([node for node in nodes if not follows_karpenter(run, node)])
     first = sorted(removal.node for removal in waves.removals if removal.wave == 1)
@@ -52,6 +61,14 @@ def settle(judges: Judges, run: Run, nodes: Sequence[Node], commitments: Commitm
     # Karpenter acts within seconds, and Cluster Autoscaler after minutes.
     stays, action = of_karpenter.stays | waves.stays, of_karpenter.next or action
     return Settled(removals, stays, action, of_karpenter.warnings + warnings)
+
+
+def _bring_back(run: Run, expendable: Sequence[tuple[Pod, str]]) -> None:
+    """Karpenter doesn't take their room. One that no longer fits has been preempted by a pod that moved."""
+    snapshot = run.snapshot
+    for pod, node in expendable:
+        if first_with_room(pod, snapshot, snapshot.table.named([node]) & ~snapshot.leaving) is not None:
+            snapshot.add(pod, node)
 
 
 class _Candidate(Candidate):

@@ -28,6 +28,6 @@ policy: pending
 changes:
   - note:
       id: young-node-tainted
-      when: {decision.verdict: unschedulable, young.taints: {exists: true}}
+      when: {decision.verdict: unschedulable, young.taints: {exists: true}, young.karpenterAlone: false}
       warn: It would fit {young.nodes} but for the taint {young.taints}. A node that is starting causes a double scale-up.
       fix: If an agent removes the taint, give the autoscaler --ignore-taint={young.taints}, so that it waits.

@@ -40,6 +40,7 @@ class YoungFacts(FactGroup):
     taints: Names = Field((), description="The taints in its way that neither a template nor an older peer has.")
     resources: Names = Field((), description="The extended resources, such as GPUs, that they don't offer yet.")
     devices: bool = Field(False, description="The pod has claims, and they have published no devices yet.")
+    karpenter_alone: bool = Field(False, description="There are such nodes, and only Karpenter runs. It made none.")
 
 
 class RequestFacts(FactGroup):

@@ -1,6 +1,7 @@
 """Why one node, pod, workload or request got its verdict."""
 
 from collections.abc import Collection, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 from scalegate.decisions.capacity import JUDGED_CLASSES
@@ -9,11 +10,10 @@ from scalegate.decisions.karpenter import follows_karpenter
 from scalegate.decisions.pipeline import run_policies, run_prerequisites
 from scalegate.decisions.report import common_fields
 from scalegate.decisions.run import Run
-from scalegate.decisions.scale_down import leave_out_expendable_pods
 from scalegate.decisions.scale_up import predict_scale_up
 from scalegate.fixes.blockers import blockers_of_node, blockers_of_pod
 from scalegate.fixes.judging import Judges, about_pod
-from scalegate.fixes.karpenter import candidate_for
+from scalegate.fixes.karpenter import candidate_for, each_alone
 from scalegate.fixes.ranking import Fixes
 from scalegate.fixes.removal import Commitments
 from scalegate.fixes.savings import Appraiser
@@ -70,8 +70,10 @@ class _Tracer:
 def _of_node(run: Run, node: Node) -> Explanation:
     tracer = _Tracer(run, {node.subject}, ["readiness"])
     run_prerequisites(run, "scale-down")
-    if not follows_karpenter(run, node):
-        leave_out_expendable_pods(run)
+    return each_alone(run, [node], partial(_in_its_autoscalers_view, run, tracer), "Explaining")[node.name]
+
+
+def _in_its_autoscalers_view(run: Run, tracer: _Tracer, node: Node) -> Explanation:
     judges = Judges(run)
     with candidate_for(run, node, run.destinations()) as candidate:
         decision, question = run.record(candidate.verdict()), judges.about_node(candidate)
