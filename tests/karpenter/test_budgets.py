@@ -38,3 +38,7 @@ def test_one_schedule_that_karpenter_cannot_read_stops_every_reason(schedule):
 def test_the_smallest_budget_for_the_reason_counts_less_the_nodes_that_are_unavailable():
     budgets = budgets_at((NodeBudget(nodes="25%"), NodeBudget(nodes="1", reasons=("Empty",))), NOW)
     assert [budgets.allowance(reason, 9, 1) for reason in ("Drifted", "Empty")] == [2, 0]
+
+
+def test_the_error_quotes_a_missing_schedule_as_empty():
+    assert budgets_at((NodeBudget(nodes="1", duration="1h"),), NOW).error.startswith('"": ')

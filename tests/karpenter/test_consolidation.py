@@ -6,6 +6,7 @@ from tests.karpenter import objects as o
 
 SPOT = [o.requirement(o.CAPACITY, "spot"), o.requirement(o.ARCH, "amd64")]
 APART = {"podAntiAffinity": o.preferred(podAffinityTerm=o.pod_term("web"))}
+DISRUPTED = {"key": "karpenter.sh/disrupted", "effect": "NoSchedule"}
 
 
 def cluster(*objects, pool=None, catalog=True):
@@ -164,7 +165,7 @@ def test_a_static_pool_replaces_a_drifted_node_and_keeps_the_others():
 
 
 def test_the_pods_of_a_leaving_node_take_the_room_first():
-    leaving = o.node("c", taints=[{"key": "karpenter.sh/disrupted", "effect": "NoSchedule"}])
+    leaving = o.node("c", taints=[DISRUPTED])
     stay = [o.node("a"), o.node("b"), o.pod("web", "a", "2"), o.pod("db", "b", "1")]
     assert judged(cluster(*stay)).details["action"] == "delete"
     assert judged(cluster(*stay, leaving, o.pod("moved", "c", "2500m"))).details["action"] == "replace"
@@ -320,3 +321,42 @@ def test_a_spot_node_of_a_pool_that_now_allows_only_on_demand_is_no_case_of_spot
     own = o.node("a", "m.32", capacity="spot")
     objects = [o.node_pool(), o.CATALOG, own, o.pod("web", "a")]
     assert judged(objects).details["replacements"][0]["capacityType"] == "on-demand"
+
+
+def drifted(node, since):
+    claim = o.node_claim(node)
+    claim["status"]["conditions"].append(o.condition("Drifted", since))
+    return node, claim
+
+
+def test_a_claim_finds_its_node_by_name_where_the_provider_id_is_missing():
+    node, claim = drifted(o.node("a"), o.ago(hours=1))
+    del node["spec"]["providerID"]
+    assert judged(cluster(node, claim, o.pod("web", "a"))).details["disruption"] == "Drifted"
+
+
+@pytest.mark.parametrize("since", [o.ago(minutes=1), None])
+def test_the_node_that_is_known_to_have_drifted_longest_goes_first(since):
+    nodes = *drifted(o.node("a"), since), *drifted(o.node("b"), o.ago(hours=1))
+    assert plan(cluster(*nodes, o.pod("web", "a"), o.pod("db", "b"))).next.nodes == ["b"]
+
+
+@pytest.mark.parametrize(("hours", "action"), [(3, "delete"), (4, "replace")])
+def test_a_pod_of_a_leaving_node_needs_room_once_its_protection_is_over(hours, action):
+    moved = o.pod("moved", "c", "2500m", annotations={o.SHIELD: "4h"})
+    moved["status"]["startTime"] = o.ago(hours=hours)
+    stay = [o.node("a"), o.node("b"), o.pod("web", "a", "2"), o.pod("db", "b", "1")]
+    assert judged(cluster(*stay, o.node("c", taints=[DISRUPTED]), moved)).details["action"] == action
+
+
+@pytest.mark.parametrize(("on", "reason"), [("c", "NoPlaceToMovePods"), (None, "Unneeded")])
+def test_a_pod_that_fits_nowhere_stops_consolidation_unless_it_is_pending(on, reason):
+    nodes = o.node("a"), o.node("b"), o.node("c", taints=[DISRUPTED])
+    assert judged(cluster(*nodes, o.pod("web", "a"), o.pod("lost", on, nodeSelector={"role": "x"}))).reason == reason
+
+
+def test_what_rules_out_the_other_nodes_is_named():
+    objects = cluster(
+        o.node("a", "c.2"), o.node("b", taints=[{"key": "lane", "effect": "NoSchedule"}]), o.pod("web", "a")
+    )
+    assert "taint lane" in judged(objects).message

@@ -230,3 +230,59 @@ def test_a_starting_node_is_expected_to_lose_only_the_taints_of_kubernetes(key, 
     assert (
         launches(o.node_pool(), starting, o.node_claim(starting), o.pod("web", cpu="1"))["work"].details["add"] == count
     )
+
+
+@pytest.mark.parametrize("bounds", [(), ("1", "2")])
+def test_no_type_meets_a_bound_that_is_not_one_number(bounds):
+    terms = [{"matchExpressions": [o.requirement(o.CORES, *bounds, operator="Gt")]}]
+    waiting = o.pod("web", affinity={"nodeAffinity": o.required({"nodeSelectorTerms": terms})})
+    assert types(o.node_pool(), waiting) == {"work": []}
+
+
+def test_a_new_node_gets_no_label_value_that_its_pool_rules_out():
+    pool = o.node_pool(requirements=[o.requirement("team", "ml", operator="NotIn")])
+    found = launches(pool, o.pod("web"), o.pod("train", nodeSelector={"team": "ml"}))["work"]
+    assert found.details["pods"] == ["Pod/default/web"]
+
+
+def test_a_node_that_has_left_its_pool_is_like_any_other():
+    adopted = o.node("adopted", pool=None, labels={"karpenter.sh/registered": "true"})
+    assert types(o.node_pool(), adopted, o.pod("web")) == {"work": []}
+
+
+def test_without_node_claims_a_node_that_has_not_registered_keeps_its_own_taints():
+    new = o.node("new", taints=[LANE], initialized=False, labels={"karpenter.sh/registered": "false"})
+    assert types(o.node_pool(), new, o.pod("web")) == {"work": ["c.2"]}
+
+
+def test_a_claim_that_has_no_instance_takes_nothing_of_the_limit():
+    unlaunched = {**o.node_claim(o.node("failed", initialized=False)), "status": {}}
+    objects = [o.node_pool(limits={"nodes": "2"}), o.node_claim(FULL[0]), unlaunched, o.pod("web")]
+    assert types(*objects) == {"work": ["c.2"]}
+
+
+def test_spread_counts_a_zone_in_which_only_another_node_is():
+    elsewhere = o.node("other", "c.2", pool=None, zone="z"), o.pod("load", "other", "1900m")
+    pods = replicas(6, topologySpreadConstraints=[o.spread("web")])
+    assert len(launches(o.node_pool(), *elsewhere, *pods)["work"].details["pods"]) == 3, "one more than z in each zone"
+
+
+def test_without_a_catalog_a_label_of_the_cloud_that_no_node_has_leaves_the_type_open():
+    waiting = o.pod("web", nodeSelector={"karpenter.k8s.aws/instance-category": "c"})
+    assert launches(o.node_pool(), waiting, catalog=False)["work"].reason == "CatalogNeeded"
+
+
+GPU_NAME = "karpenter.k8s.aws/instance-gpu-name"
+WITH_GPU_NAME = [o.TYPES["c.2"], {**o.TYPES["g.2"], "labels": {**o.TYPES["g.2"]["labels"], GPU_NAME: "t4"}}]
+
+
+def test_a_type_that_lacks_a_label_is_not_launched_for_a_pod_that_selects_it():
+    catalog, waiting = {**o.CATALOG, "instanceTypes": WITH_GPU_NAME}, o.pod("web", nodeSelector={GPU_NAME: "t4"})
+    assert types(o.node_pool(), catalog, waiting, catalog=False) == {"work": ["g.2"]}
+
+
+@pytest.mark.parametrize(("key", "value", "named"), [(GPU_NAME, "t4", True), (o.FAMILY, "g", False)])
+def test_of_a_partial_catalog_only_a_label_that_some_types_lack_is_unchecked(key, value, named):
+    catalog = {**o.CATALOG, "instanceTypes": WITH_GPU_NAME, "partial": True}
+    found = launches(o.node_pool(), catalog, o.pod("web", nodeSelector={key: value}), catalog=False)["work"]
+    assert (key in str(found.details.get("unchecked"))) == named
