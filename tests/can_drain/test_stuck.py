@@ -184,3 +184,8 @@ def test_a_teams_rule_decides(when):
     team = overlay(add(when, "stuck", before="otherwise"), policy="drain")
     report = drain("a", [node("a"), *replicas("web", "a")], policies=[team])
     assert (stuck(report), decision(report, "a").verdict) == ({"web-0": "Mine"}, "stuck")
+
+
+def test_where_every_node_is_cordoned_that_is_the_only_cause():
+    message = decision(drain("a", [node("a"), *replicas("web", "a", "a"), one_at_a_time("web")]), "web-1").message
+    assert ("1 node is cordoned" in message, "no ready node" in message) == (True, False)

@@ -249,3 +249,22 @@ def test_a_replacement_needs_its_claim_but_not_its_old_ephemeral_volume():
         return drain("a", [node("a"), node("b"), claim, *pods, one_at_a_time("web")]).finishes
 
     assert (finishes(), finishes({"name": "data", "persistentVolumeClaim": {"claimName": "gone"}})) == (True, False)
+
+
+def test_a_drain_that_sticks_only_if_a_pod_goes_to_a_fuller_node_finishes_and_is_marked():
+    others = [node("x", "3100m"), pod("load", "x"), node("y")]
+    pinned = replicas("db", "n1", "n1", "n1", cpu="1", nodeSelector={HOST: "x"})
+    report = drain(POOL, [*pool(2), *others, *replicas("web", "n0", cpu="2"), *pinned, one_at_a_time("db")])
+    assert (report.finishes, report.drain.depends_on_order) == (True, ["n1"])
+
+
+def test_a_pending_pod_does_not_start_on_a_node_that_is_drained_later():
+    waiting = pod("web-1", owner="ReplicaSet/web", labels={"app": "web"}, cpu="3")
+    objects = [*pool(2), *replicas("web", "n0", cpu="3"), waiting, budget("web", {"app": "web"}, minAvailable=1)]
+    assert stuck(drain(POOL, objects)).keys() == {"web-0"}
+
+
+def test_all_pods_of_an_ordered_stateful_set_take_the_new_node_before_the_next_wave():
+    pods = [*replicas("db", "n0", "n0", "n0", kind="StatefulSet", cpu="1"), *replicas("web", "n1", "n1", cpu="2")]
+    report = drain(POOL, [*pool(2), *pods, one_at_a_time("web")], surge=0)
+    assert (stuck(report), report.drain.depends_on_order) == ({"web-1": "ReplacementUnschedulable"}, [])
