@@ -110,3 +110,9 @@ def test_a_placed_pod_whose_claim_has_no_volume_may_take_the_spare_one(on, of_cl
     )
     objects = [node("a"), local, spare, *with_claim("p", None, "local"), *with_claim("q", on, of_class)]
     assert ("take the spare volumes" in str(decisions("pending", objects)["p"].details.get("unchecked"))) == named
+
+
+def test_a_taint_that_is_only_a_preference_is_not_blamed_on_a_young_node():
+    young = node("a", taints=[taint("agent"), taint("spare", effect="PreferNoSchedule")], **NEW)
+    (warning,) = (each for each in evaluate([young, pod("p")]).warnings if each.code == "young-node-tainted")
+    assert "but for the taint agent." in warning.message

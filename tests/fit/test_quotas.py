@@ -228,3 +228,10 @@ def test_a_pod_at_the_minimum_is_admitted():
 @pytest.mark.parametrize("broken", [quota({"requests.cpu": "much"}), limit_range("least", min={"cpu": "much"})])
 def test_a_limit_that_can_not_be_read_is_named_as_unchecked(broken):
     assert "that could not be read" in str(answer(workload("Job", "w"), broken).workloads[0].unchecked)
+
+
+@pytest.mark.parametrize(("cpu", "cause"), [("2", "has a limit of 3 cpu"), ("2001m", "requests 2.001 cpu")])
+def test_the_request_is_blamed_only_if_it_is_above_the_maximum(cpu, cause):
+    job = workload("Job", "w", cpu=cpu)
+    job["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] = {"cpu": "3"}
+    assert f"{cause}, above the maximum" in answer(job, limit_range("most", max={"cpu": "2"})).jobs[0].causes[0]

@@ -261,3 +261,47 @@ def test_a_note_warns_of_the_one_waiting_pod_that_it_is_about():
     pods = [pod(f"{app}-{n}", cpu=f"{2100 + n}m", labels={"app": app}) for app in ("early", "late") for n in range(2)]
     report = evaluate([empty_group("g"), *pods], policies=overlay({"note": note}, policy="scale-up"))
     assert [each.message[:5] for each in report.warnings if each.code == "ours"] == ["late-"]
+
+
+@pytest.mark.parametrize(
+    ("params", "form"), [({"cores-total": "8"}, "MIN:MAX"), ({"gpu-total": "0:4"}, "TYPE:MIN:MAX")]
+)
+def test_an_unreadable_limit_is_told_its_form(params, form):
+    assert any(f"takes {form}," in each.message for each in evaluate([SMALL, pod("p")], params=params).warnings)
+
+
+@pytest.mark.parametrize(("labels", "expected"), [({"team": "ml"}, {"x": 2, "y": 2}), ({}, {"x": 4})])
+def test_groups_are_similar_only_if_they_have_the_balancing_label(labels, expected):
+    groups = [empty_group("x", labels=labels), empty_group("y", "5", labels=labels)]
+    params = {"balance-similar-node-groups": True, "balancing-label": "team"}
+    assert added([*groups, *replicas("web", 4, cpu="4")], params=params) == expected
+
+
+def test_a_cordoned_node_is_the_model_where_the_group_has_no_other():
+    assert added([node("a", unschedulable=True), pod("p")]) == {"general": 1}
+
+
+NEAR_DB = {"podAffinity": apart("db")["podAntiAffinity"]}
+
+
+@pytest.mark.parametrize("choice", [{"nodeSelector": {HOST: "a"}}, {"affinity": NEAR_DB}])
+def test_among_many_pods_those_that_few_nodes_take_are_packed_first(choice):
+    nodes = [node("a", group=None), node("b", group=None), pod("db", "a", labels={"app": "db"})]
+    pods = [pod("choosy", cpu="2", **choice), pod("large", cpu="3"), *replicas("tiny", 100, cpu="1m")]
+    report = evaluate([*nodes, SMALL, *pods])
+    assert (added([*nodes, SMALL, *pods]), report.unhelped) == ({}, [])
+
+
+@pytest.mark.parametrize(("team", "count"), [("web", 3), ("db", 1)])
+def test_pods_avoid_each_other_only_if_the_term_selects_their_namespace(team, count):
+    affinity = apart("web")
+    (term,) = affinity["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+    term["namespaceSelector"] = {"matchLabels": {"team": team}}
+    own = obj("v1", "Namespace", "default", labels={"team": "web"})
+    assert added([SMALL, own, *replicas("web", 3, affinity=affinity)]) == {"small": count}
+
+
+def test_pods_that_must_share_a_zone_need_a_node_only_if_the_first_goes_to_the_fuller_one():
+    nodes = [node(zone, cpu, group=None, labels={ZONE: zone}) for zone, cpu in (("a", "3"), ("b", "4"))]
+    together = replicas("web", 2, cpu="2", affinity={"podAffinity": apart("web", ZONE)["podAntiAffinity"]})
+    assert decisions("scale-up", [*nodes, ZONES[0], *together])["in-a"].details["range"] == [0, 1]

@@ -49,6 +49,11 @@ CASES = {
         "selects worklod=web, but the node has no label worklod (the nearest is workload=web)",
         "label a node",
     ),
+    "another key with that value": (
+        [node("a", labels={"nodepool": "web"}), pod("p", nodeSelector={"pool": "web"})],
+        "has no label pool (the nearest is nodepool=web)",
+        "label a node",
+    ),
     "a toleration of another value": (
         [node("a", taints=[taint("team", "ml")]), pod("p", tolerations=[{"key": "team", "value": "ai"}])],
         "taint team=ml:NoSchedule, only team=ai",
@@ -75,6 +80,11 @@ CASES = {
         "kubectl describe pvc data -n default",
     ),
     "devices": ([*DEVICES, builders.claim("c", 3), CLAIMING], "claims 3 devices", "Claim at most 2"),
+    "devices in use": (
+        [*DEVICES, builders.claim("held", 1, on="a"), builders.claim("c", 3), CLAIMING],
+        "has 3 free, and at most 2 on one node",
+        "Claim at most 2",
+    ),
     "a device class": (
         [
             node("a"),
