@@ -36,6 +36,16 @@ def test_overlays_count_towards_the_limit_on_rules():
         eviction_with(*[{}] * 1990)
 
 
+def test_the_notes_of_an_earlier_overlay_count_towards_the_limit_on_rules():
+    def notes(name):
+        return overlay(
+            *({"note": {"id": f"{name}{n}", "when": {"pod.mirror": True}, "warn": "x"}} for n in range(1000))
+        )
+
+    with pytest.raises(InputError, match="limit of 2,000"):
+        library_for([notes("a"), notes("b")]).policies["eviction"]
+
+
 @pytest.mark.parametrize(
     ("when", "message"),
     [

@@ -58,6 +58,7 @@ def test_a_condition_holds_of_just_what_it_says(decide, holding, failing):
     [
         ("{pod.controlerKind: Job}", "Did you mean pod.controllerKind?"),
         ("{pod.label.app: x}", "Did you mean pod.labels.app?"),
+        ("{pod.priority.x: 1}", "Did you mean pod.priority?"),
         ("{params.min-replicas-count: 1}", "Did you mean params.min-replica-count?"),
         ("{pod.phase: Runing}", "Did you mean Running?"),
         ("{pod.safeToEvict: no}", "YAML reads no as a boolean"),

@@ -8,7 +8,7 @@ from scalegate.api.policy_proofs import diff_policies, lint_policies
 from scalegate.api.settings import library_for
 from scalegate.authoring.hints import hints
 from tests.authoring.documents import document, overlay
-from tests.builders import NOW, node, obj, pod
+from tests.builders import NOW, node, obj, pod, workload
 
 UNTIL = "timeUntil(pod.annotations.example.com/until)"
 WITHIN_A_MONTH = {UNTIL: {"gt": "0s", "le": "720h"}}
@@ -100,3 +100,10 @@ def test_a_rule_can_not_tell_the_labels_of_a_missing_namespace(test):
 def test_the_name_of_a_missing_namespace_is_known_and_a_message_decides_nothing():
     policy = blocking({"namespace.labels.kubernetes.io/metadata.name": "default"}, message="{namespace.labels.team}")
     assert (eviction(policy).verdict, eviction(policy).message) == ("block", "unknown")
+
+
+@pytest.mark.parametrize("part", ["namespaceLabels", "namespaceAnnotations"])
+def test_an_injector_that_depends_on_a_missing_namespace_is_named(part):
+    injector = document("Injector", name="mesh", when=[{part: {"mesh": "on"}}], adds={"labels": {"meshed": "yes"}})
+    report = scalegate.check([workload("Deployment", "web")], policies=injector, now=NOW)
+    assert any("The injector mesh was left out" in each.message for each in report.warnings)
