@@ -147,6 +147,7 @@ def test_an_annotation_at_the_metadata_path_reaches_the_pods(item):
     [
         ({}, {}, 1024 + 384),
         ({"memory": "10g"}, {}, 11 * 1024),
+        ({"memory": f"{512 * MI}b"}, {}, 512 + 384),
         ({"memory": "10g"}, {"type": "Python", "sparkConf": {"spark.executor.pyspark.memory": "512"}}, 14 * 1024 + 512),
         ({"memoryOverhead": "1g"}, {"sparkConf": {"spark.executor.memory": "2G"}}, 3 * 1024),
     ],
@@ -163,6 +164,13 @@ def test_a_train_job_takes_its_runtime_from_the_manifests_or_the_cluster():
         assert (answer.start, answer.workloads[0].nodes) == ("now", {"b": 2})
     (lacking,) = fit([job], nodes, now=NOW).jobs
     assert (lacking.start, lacking.causes) == ("unknown", ["the ClusterTrainingRuntime torch is not in the input"])
+
+
+def test_a_train_job_takes_the_runtime_of_the_kind_that_it_names():
+    job, own = train_job(), {**training_runtime(nodeSelector={"pool": "gpu"}), "kind": "TrainingRuntime"}
+    job["spec"]["runtimeRef"]["kind"], own["metadata"]["namespace"] = "TrainingRuntime", "ml"
+    answer = fit([job, own, training_runtime()], [node("a"), node("b", labels={"pool": "gpu"})], now=NOW)
+    assert answer.workloads[0].nodes == {"b": 1}
 
 
 def test_a_node_pool_takes_the_pod_template_of_its_kafka():

@@ -35,6 +35,7 @@ def test_it_takes_the_place_of_a_built_in_file():
         ({"pods": [{"replicas": "${item.size +}"}]}, "not valid CEL"),
         ({"pods": [{"replicas": "${itme.size}"}]}, "undeclared reference to 'itme"),
         ({"pods": [{"name": "ship-${key}"}]}, "must be the whole value"),
+        ({"pods": [{"name": "${key}-ship"}]}, "must be the whole value"),
         ({"pods": [{"like": "Boat"}]}, "has no WorkloadKind"),
         ({"pods": [{"like": "Fleet"}]}, "back to itself"),
         ({"pods": [{}], "replicas": "spec.size"}, "no effect beside"),
@@ -44,3 +45,9 @@ def test_it_takes_the_place_of_a_built_in_file():
 def test_a_mistake_in_the_file_is_named(declared, said):
     with pytest.raises(InputError, match=said):
         counts(custom("example.com/v1", "Fleet"), **declared)
+
+
+def test_a_question_mark_in_a_path_stands_for_one_character():
+    pods = [{"each": "spec.ships.t?g", "name": "${key}", "template": "pod"}]
+    ships = {name: {"pod": template()} for name in ("tug", "twig")}
+    assert counts(custom("example.com/v1", "Fleet", ships=ships), pods=pods) == {"a[tug]": 1}

@@ -4,15 +4,16 @@ import json
 
 import pytest
 
-from scalegate import LiveCluster, check, fit
+from scalegate import LiveCluster, check, fit, plan
 from scalegate.server.cache import Cache
 from scalegate.server.dumps import fill_from_dumps
 from scalegate.server.index import Index, key_of
 from scalegate.server.metrics import Metrics
 from scalegate.simulation.kinds import WorkloadKinds
 from scalegate.sources.live.feed import connect
+from tests.authoring.documents import document
 from tests.builders import CA, NOW, node, owned_by, pod, workload
-from tests.kinds.objects import custom, job_set, ray_cluster, ray_spec, train_job, training_runtime
+from tests.kinds.objects import custom, job_set, prometheus, ray_cluster, ray_spec, train_job, training_runtime
 from tests.server.test_admission import Hook
 from tests.sources.fake_api import FakeApi, eventually
 
@@ -132,3 +133,25 @@ def test_a_webhook_that_serves_from_a_dump_knows_what_is_used():
 def test_a_default_namespace_hides_no_cluster_wide_runtime():
     report = check([train_job(), training_runtime(**SCRATCH)], namespace="other", now=NOW)
     assert report.summary["gate"]["failing"] == 1
+
+
+def test_a_patch_for_an_operators_object_is_said_not_to_be_simulated():
+    target = {"group": "monitoring.coreos.com", "kind": "Prometheus", "namespace": "ml", "name": "a"}
+    patch = document("Patch", target=target, patch={"spec": {"replicas": 2}})
+    answer = plan([node("a"), prometheus()], apply=[patch], now=NOW)
+    assert [each.subject for each in answer.warnings if each.code == "patch-not-simulated"] == ["Prometheus/ml/a"]
+
+
+@pytest.mark.parametrize(("borrows", "removed"), [(False, ["a"]), (True, [])])
+def test_a_patch_of_its_template_replaces_no_pod_of_a_rollout_that_borrows_one(borrows, removed):
+    rollout = {**workload("Rollout", "web"), "apiVersion": "argoproj.io/v1alpha1"}
+    if borrows:
+        del rollout["spec"]["template"]
+        rollout["spec"]["workloadRef"] = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    pods = owned_by(workload("ReplicaSet", "web-1"), "Rollout/web"), pod("p", "a", owner="ReplicaSet/web-1", **SCRATCH)
+    pods[0]["metadata"]["ownerReferences"][0]["apiVersion"] = rollout["apiVersion"]
+    target = {"group": "argoproj.io", "kind": "Rollout", "namespace": "default", "name": "web"}
+    safe = {"spec": {"template": {"metadata": {"annotations": {CA + "safe-to-evict": "true"}}}}}
+    objects = [node("a"), node("spare", group=None), rollout, workload("Deployment", "web", 0), *pods]
+    answer = plan(objects, apply=[document("Patch", target=target, patch=safe)], now=NOW)
+    assert [each.node for each in answer.removals] == removed

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from scalegate import InputError, explain, plan
+from scalegate.simulation.edits import merged
 from tests.authoring.documents import document, overlay
 from tests.builders import CA, NOW, budget, node, node_group, pod, taint
 
@@ -134,3 +135,7 @@ def test_exceptions_are_shown():
     answer = plan(objects, policies=excepted, now=NOW)
     assert answer.stays[0].exceptions == answer.fixes[0].exceptions == ["Pod/default/p: Stays."]
     assert explain("node/a", objects, policies=excepted, now=NOW).blockers[0].exception == "Stays."
+
+
+def test_a_patch_removes_only_the_keys_that_it_sets_to_null():
+    assert merged({"kept": None, "gone": 1}, {"gone": None, "new": 2}) == {"kept": None, "new": 2}
