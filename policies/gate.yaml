@@ -48,7 +48,7 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     verdict: error
     reason: DrainWouldFail
     message: The autoscaler would try to evict it, and the eviction API would refuse. {workload.budgetSums}
-    fix: Relax the budget {budget.exhausted}, or run more replicas. No annotation overrides a budget. {workload.operatorAdvice}
+    fix: Relax the budget {budget.exhausted}, or run more replicas than its minAvailable. No annotation overrides a budget. {workload.operatorAdvice}
 
   - id: drain-would-fail
     about: For a note of your own that sets drainWouldFail.
@@ -68,7 +68,7 @@ rules: # top to bottom; the first match decides. A rule with no reason keeps tha
     when: {eviction.verdict: block, eviction.reason: NotEnoughPdb, workload.budgetSums: {exists: true}}
     verdict: error
     message: "{workload.budgetSums}"
-    fix: Relax the budget {budget.exhausted}, or run more replicas. {workload.operatorAdvice}
+    fix: Relax the budget {budget.exhausted}, or run more replicas than its minAvailable. {workload.operatorAdvice}
 
   - id: helm-test
     when: {eviction.verdict: block, eviction.reason: NotReplicated, pod.annotations.helm.sh/hook: {glob: "test*"}}
@@ -148,7 +148,7 @@ notes: # every one that matches applies
         - workload.budgetSums: {exists: true}
           workload.budgetOwner: {exists: false}
     warn: "{eviction.reason} is not all that blocks it. {workload.budgetSums}"
-    fix: Relax the budget {budget.exhausted}, or run more replicas.
+    fix: Relax the budget {budget.exhausted}, or run more replicas than its minAvailable.
 
   - id: budgets-overlap-too
     when: {all: [*blocked-otherwise, {budget.count: {gt: 1}}]}

@@ -185,7 +185,7 @@ rules: # top to bottom; the first match decides
     remedies:
       - *release-booking
       - do: honor-taints
-        risk: Nodes with taints that the pods don't tolerate no longer count as domains. The pods restart.
+        risk: Nodes with taints that the pods don't tolerate no longer count as domains, so the pods may end up in fewer zones. They restart.
       - do: soften-spread
         risk: The pods restart.
         cautions: [{warn: All replicas may then end up on one node or in one zone.}]

@@ -60,7 +60,7 @@ def test_the_cause_gives_the_figures():
     found = answer(
         workload("Job", "w", 4, requests={"memory": "512Mi"}), quota({"memory": "3Gi"}, {"memory": "1536Mi"})
     )
-    assert found.jobs[0].causes == ["it needs 2Gi, but the ResourceQuota team allows 3Gi memory and 1.5Gi is used"]
+    assert found.jobs[0].causes == ["the ResourceQuota team allows 3Gi memory and 1.5Gi is used, but it needs 2Gi"]
 
 
 def test_replaced_pods_give_their_quota_back():

@@ -155,3 +155,10 @@ def test_a_patch_of_its_template_replaces_no_pod_of_a_rollout_that_borrows_one(b
     objects = [node("a"), node("spare", group=None), rollout, workload("Deployment", "web", 0), *pods]
     answer = plan(objects, apply=[document("Patch", target=target, patch=safe)], now=NOW)
     assert [each.node for each in answer.removals] == removed
+
+
+def test_a_patch_finds_an_object_that_has_several_templates():
+    target = {"group": "ray.io", "kind": "RayCluster", "namespace": "ml", "name": "a"}
+    patch = document("Patch", target=target, patch={"spec": {"suspend": True}})
+    answer = plan([node("a"), ray_cluster(replicas=1)], apply=[patch], now=NOW)
+    assert "patch-not-simulated" in [each.code for each in answer.warnings]

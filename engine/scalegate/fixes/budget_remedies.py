@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from scalegate.fixes.further_pod import replica_can_start
 from scalegate.fixes.patches import Site, patch_for, template_owner
 from scalegate.rules.remedies import Offer
 from scalegate.simulation.budgets import status_for
@@ -47,7 +48,7 @@ def add_replica(_: Offer, site: Site) -> Iterator[list[Change]]:
     scaler = next(
         (e for e in scalers if (e.namespace, e.target.kind, e.target.name) == (site.pod.namespace, kind, name)), None
     )
-    if not can_add_replica(kind, site.pod, scaler):
+    if not can_add_replica(kind, site.pod, scaler) or not replica_can_start(site, site.pod, f"{name}-{count - 1}"):
         return
     subject = scaler.subject if scaler else owner
     written = patcher.json(subject)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scalegate.decisions.run import Run
 from scalegate.fixes.managers import managers_of
-from scalegate.simulation.edits import Patcher, part_of, target_of
+from scalegate.simulation.edits import Patcher, merged, part_of, target_of
 from scalegate.simulation.kinds import kinds_of
 from scalegate.simulation.kinds.trees import nested
 from scalegate_schemas.changes import Change, Patch
@@ -16,7 +16,6 @@ from scalegate_schemas.objects.kinds import find_kind
 from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.nodes import Node
 from scalegate_schemas.objects.pods import Pod
-from scalegate_schemas.objects.storage import VolumeClaim
 
 if TYPE_CHECKING:  # It brings in numpy, which the gate doesn't need.
     from scalegate.decisions.scale_down import Candidate
@@ -94,33 +93,15 @@ def pod_patches(patcher: Patcher, pod: Pod, body: Json, in_template: bool = True
     if controllers and body.keys() == {"metadata"} and (path := controllers[-1].overriding_path(body["metadata"])):
         over = patch_for(patcher, controllers[-1].subject, nested(path, body["metadata"]), pod)
         return [over, patch_for(patcher, pod.subject, body, pod)]
-    owner = template_owner(patcher, pod) if in_template else None
+    # A template that has the change already is waiting for a rollout, and patching it again does nothing.
+    is_new = merged(template := template_of(patcher, pod), body) != template
+    owner = template_owner(patcher, pod) if in_template and is_new else None
     whole: Json = {"spec": {"template": body}}
     whole = {"spec": {"jobTemplate": whole}} if owner and owner.startswith("CronJob/") else whole
     patches = [patch_for(patcher, owner, whole, pod)] if owner else []
     if owner and patcher.rolls_out(owner):
         return patches
     return [] if "spec" in body else [*patches, patch_for(patcher, pod.subject, body, pod)]
-
-
-def rollout_cautions(site: Site, change: Change) -> list[str]:
-    rolled = (each.target for each in change.patches if part_of(each.patch, "spec", "template"))
-    if not (pod := site.pod) or not (target := next((each for each in rolled if each.kind == "Deployment"), None)):
-        return []
-    claims = (site.patcher.cluster.get(VolumeClaim, each.claim_name, pod.namespace) for each in pod.spec.volumes)
-    return volume_cautions(site.patcher.json(target.subject), filter(None, claims))
-
-
-def volume_cautions(deployment: Json, claims: Iterable[VolumeClaim]) -> list[str]:
-    """A Deployment that surges keeps the old pod until the new one is ready, and both need the same volume."""
-    strategy = part_of(deployment, "spec", "strategy")
-    if part_of(strategy, "type") == "Recreate" or part_of(strategy, "rollingUpdate", "maxSurge") in (0, "0%"):
-        return []
-    return [
-        f"Its rollout may never finish, as the old pod holds the claim {each.name}. Use the strategy Recreate."
-        for each in claims
-        if not any(mode.endswith("Many") for mode in each.spec.access_modes)
-    ]
 
 
 def spec_change(site: Site, spec: Json, key: str, value: str, text: str) -> list[Change]:

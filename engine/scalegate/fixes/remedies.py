@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Iterator
 
 from scalegate.fixes import budget_remedies, karpenter_remedies, placement_remedies
+from scalegate.fixes.further_pod import rollout_cautions
 from scalegate.fixes.patches import (
     Site,
     operator_of,
     patch_for,
     pod_patches,
     pods_in_words,
-    rollout_cautions,
     template_of,
 )
 from scalegate.rules.remedies import Offer

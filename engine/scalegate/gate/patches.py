@@ -10,7 +10,8 @@ import msgspec
 from scalegate.decisions.eviction import fails_the_drain
 from scalegate.decisions.run import UNKNOWABLE, Run
 from scalegate.fixes.budget_remedies import can_add_replica, replicas_spec
-from scalegate.fixes.patches import Site, volume_cautions
+from scalegate.fixes.further_pod import volume_cautions
+from scalegate.fixes.patches import Site
 from scalegate.fixes.remedies import changes_for
 from scalegate.gate.causes import Cause, reads_the_eviction
 from scalegate.gate.facts import budgets_and_namespaces

@@ -10,6 +10,7 @@ import msgspec
 
 from scalegate.errors import Place, did_you_mean, problem
 from scalegate.simulation.budgets import Budgets, is_healthy, status_for
+from scalegate.simulation.quotas import Quotas
 from scalegate.snapshot.cluster import Cluster
 from scalegate.sources.inventory import Inventory
 from scalegate.sources.manifests import loosely
@@ -18,7 +19,7 @@ from scalegate_schemas.changes import Patch, Target
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.autoscaling import MOST_REPLICAS
 from scalegate_schemas.objects.kinds import KINDS
-from scalegate_schemas.objects.meta import Json, Object
+from scalegate_schemas.objects.meta import Json, Object, whole_subject
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget, BudgetStatus, HorizontalPodAutoscaler, ScaledObject, Workload
 
@@ -66,6 +67,7 @@ class Patcher:
 
     def __init__(self, budgets: Budgets) -> None:
         self.cluster, self.budgets = budgets.cluster, budgets
+        self.quotas = Quotas(self.cluster)
         self._counted: dict[str, Budget] = {}
         self._stalled: dict[str, bool] = {}
         self._controller_kinds: dict[str, set[str | None]] = {}
@@ -125,7 +127,7 @@ class Patcher:
             else:
                 if subject in self.cluster.raw and patch.target.kind in KINDS:
                     new[subject] = merged(new.get(subject) or self.json(subject), patch.patch)
-                elif not self.pods_of(subject) and subject not in self.cluster.raw:
+                elif not self.pods_of(subject) and subject not in map(whole_subject, self.cluster.raw):
                     self._refuse(patch.target)
                 if (template := part_of(patch.patch, "spec", "template")) and self.rolls_out(subject):
                     templates[subject].append(template)

@@ -76,10 +76,13 @@ class Quotas:
             if used + need > hard:
                 allows = f"the ResourceQuota {name} allows {quantity_text(key, hard)}"
                 and_used = f" and {quantity_text(key, used, named=False)} is used" if used else ""
-                found.append(
-                    Obstacle(f"it needs {quantity_text(key, need, named=False)}, but {allows}{and_used}", need <= hard)
-                )
+                needed = quantity_text(key, need, named=False)
+                found.append(Obstacle(f"{allows}{and_used}, but it needs {needed}", need <= hard))
         return found
+
+    def against_one_more(self, pod: Pod) -> list[str]:
+        """Why one more such pod is not let in."""
+        return [each.text for each in (self.refusal(pod), *self.shortages([(pod, 1)])) if each]
 
     def unchecked(self, pod: Pod, creates_volumes: bool) -> Iterator[str]:
         if self._cluster.has_gap("ResourceQuota", pod.namespace) or self._cluster.has_gap("LimitRange", pod.namespace):

@@ -30,6 +30,11 @@ def inter_pod(pod: Pod, snapshot: Snapshot) -> Checks:
         yield "a namespaceSelector, as the input has no Namespaces"
 
 
+def ruled_out_by(pod: Pod, term: AffinityTerm, snapshot: Snapshot) -> Mask:
+    """The nodes that one of its anti-affinity terms rules out."""
+    return _sharing_a_domain(snapshot.pod_counts.tally(_own_query(pod, (term,))), term.topology_key, snapshot.table)
+
+
 def _own_query(pod: Pod, terms: tuple[AffinityTerm, ...]) -> PodQuery:
     """For the pod being placed, 1.34 also tries a namespaceSelector on no labels, and a match opens every namespace."""
     query = affinity_query(pod, terms)
