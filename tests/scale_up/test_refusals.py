@@ -21,7 +21,7 @@ WEB = {"labels": {"app": "web"}}
 CASES = {
     "the total would do": (
         [*GPUS, pod("p", requests={GPU: "8"})],
-        "requests 8 nvidia.com/gpu. The 8 free in total would do, but no node has more than 2 free",
+        "requests 8 nvidia.com/gpu. The nodes have 8 free in total, but none has more than 2",
         "Request at most 2 nvidia.com/gpu, or add a larger node",
     ),
     "memory": (
@@ -31,7 +31,7 @@ CASES = {
     ),
     "room in pieces": (
         [node("a"), node("b"), pod("q", "a", cpu="2"), pod("r", "b", cpu="2"), pod("p", cpu="3")],
-        "The 4 free in total would do",
+        "The nodes have 4 free in total",
         "move pods",
     ),
     "a resource that no node has": (

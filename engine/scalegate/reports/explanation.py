@@ -72,7 +72,12 @@ def _write_verdict(terminal: Terminal, trace: Trace, answer: Explanation, most: 
     added = answer.scale_up.groups if answer.scale_up and not answer.scale_up.unhelped else []
     growing = [each.decision.subject for each in added if each.add and decision.verdict == "unschedulable"]
     repeated = any(blocker.fix == decision.fix for blocker in answer.blockers) or "scalegate explain" in decision.fix
-    write_cause(terminal, copied(decision, fix="") if repeated else decision, with_fixes=not growing)
+    expected = answer.scale_up.need_no_node if answer.scale_up and decision.verdict == "unschedulable" else ()
+    expected_soon = decision.subject in expected and not growing
+    shown = copied(decision, fix="") if repeated else decision
+    write_cause(terminal, shown, with_fixes=not (growing or expected_soon))
+    if expected_soon:
+        terminal.paragraph("The autoscaler counts on room for it, such as a node that it has asked for.", indent=4)
     if growing:
         terminal.paragraph(f"The autoscaler adds a node for it, in {shortened(growing, most)}.", "good", indent=4)
     if decision.verdict == "remove" and (moves := details.get("moves")):

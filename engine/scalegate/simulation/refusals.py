@@ -12,14 +12,13 @@ from scalegate.simulation.state import Simulation
 from scalegate.snapshot.devices.requests import fewest_devices
 from scalegate.snapshot.filters import Check
 from scalegate.snapshot.filters.spread import spread_domains
-from scalegate.snapshot.filters.volumes import usable_claims
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
 from scalegate.snapshot.scheduler import Feasibility
 from scalegate.wording import capitalized, counted, nodes_refused, some_of
 from scalegate_schemas.answers.base import Refused
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.devices import DeviceClass, ResourceSlice
-from scalegate_schemas.objects.nodes import Toleration
+from scalegate_schemas.objects.nodes import HOSTNAME, Toleration
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.selectors import NodeExpression, Requirement, Requirements, equal_to
 from scalegate_schemas.objects.storage import PersistentVolume, StorageClass, VolumeClaim
@@ -52,6 +51,7 @@ class RefusalExplainer:
         self._known: dict[Hashable, Advice] = {}
         self._by_cause: dict[str, Callable[[Pod, str, Mask], Advice]] = {
             "InsufficientResource": self._resource,
+            "SchedulingGated": lambda *_: ("", "Ask the controller that set the gate why it has not removed it."),
             "NodeAffinity": self._node_affinity,
             "UntoleratedTaint": self._taint,
             "VolumeClaimNotFound": self._missing_claim,
@@ -111,8 +111,8 @@ class RefusalExplainer:
         if (self._among & self._sim.scheduler.allowed_nodes(pod) & (snapshot.free(resource) >= wanted)).any():
             detail = f"{asks}, and the most that one of the nodes that lack it has free is {at_most}."
         elif total >= wanted:
-            in_total = f"The {format_amount(resource, total)} free in total would do"
-            detail = f"{asks}. {in_total}, but no node has more than {at_most} free."
+            in_total = f"The nodes have {format_amount(resource, total)} free in total"
+            detail = f"{asks}. {in_total}, but none has more than {at_most}."
             more = "move pods so that one node has enough free"
         return detail, capitalized(f"{lower}{more if sizes[nodes].max() >= wanted else 'add a larger node'}.")
 
@@ -122,6 +122,8 @@ class RefusalExplainer:
         lacking = self._nearest([always + term for term in terms], nodes)
         if not lacking:
             return _NO_ADVICE
+        if self._new and any(each.key == HOSTNAME and each.operator == "In" for each in lacking):
+            return f"The pod selects {_wanted(lacking)}, and a new node has a name of its own.", ""
         where = "the group's nodes and its template" if self._new else "a node"
         fix = f"Change the pod's selector, or label {where} to match {_wanted(lacking)}."
         # If other nodes match, the trouble is what rules those out.
@@ -154,10 +156,13 @@ class RefusalExplainer:
     def _needed_by(self, what: str, terms: Sequence[Requirements], nodes: Mask) -> Advice:
         if not (lacking := self._nearest(terms, nodes)):
             return _NO_ADVICE
+        if self._new and any(each.key == HOSTNAME for each in lacking):
+            return f"{what} needs {_wanted(lacking)}, and a new node has a name of its own.", ""
         fix = f"Add a node with {_wanted(lacking)}."
         if self._new:
             fix = f"If the group's nodes do get {_wanted(lacking)}, put that label in its template."
-            fix = fix if not all(self._values(each.key, nodes) for each in lacking) else ""
+            if all(self._values(each.key, nodes) for each in lacking):
+                fix = f"It takes a group whose nodes have {_wanted(lacking)}."
         return f"{what} needs {self._unmet(lacking, nodes)}.", fix
 
     def _nearest(self, terms: Iterable[Requirements], nodes: Mask) -> Requirements:
@@ -211,14 +216,9 @@ class RefusalExplainer:
         return detail, f"If it belongs there, add the toleration {{key: {key}, {value}, effect: {taint.effect}}}."
 
     def _would_suit(self, pod: Pod, nodes: Mask) -> bool:
-        """Taints aside, one of the nodes is large enough and of a kind that it selects, and its claims can be used."""
+        """Taints are all that keeps the pod off one of the nodes."""
         tolerating = copied(pod, spec=copied(pod.spec, tolerations=(Toleration(operator="Exists"),)))
-        snapshot = self._sim.snapshot
-        # DRA may serve an extended resource that no node lists.
-        listed = ((name, wanted) for name, wanted in pod.requests.items() if not snapshot.devices.serves(name))
-        large = reduce(np.logical_and, (self._table.allocatable(name) >= wanted for name, wanted in listed), nodes)
-        has_volumes = not any(isinstance(each, Check) for each in usable_claims(pod, snapshot))
-        return has_volumes and bool((large & self._sim.scheduler.allowed_nodes(tolerating)).any())
+        return bool(self._sim.scheduler.passing(tolerating, nodes)[0].any())
 
     def _spread(self, pod: Pod, key: str, nodes: Mask) -> Advice:
         codes, values = self._table.domains(key)

@@ -63,7 +63,12 @@ def late_binding(waiting: Sequence[tuple[VolumeClaim, StorageClass]], snapshot: 
         yield from _unknowns(claim, storage_class, snapshot)
         passing = _provisionable(storage_class, table)
         if claim.name not in matched:
-            passing = passing & table.named([claim.metadata.annotations[_SELECTED_NODE]])
+            node = claim.metadata.annotations[_SELECTED_NODE]
+            yield f"whether {storage_class.provisioner} makes the volume of the claim {claim.name}, asked for on {node}"
+            if passing.any():
+                text = f"not the one that was chosen for the claim {claim.name}"
+                yield Check(passing & table.named([node]), "VolumeProvisioning", text)
+                continue
         elif cluster.has_all("PersistentVolume"):
             passing = passing | matched[claim.name]
         elif storage_class.provisioner in _NO_PROVISIONER:

@@ -20,6 +20,7 @@ from scalegate.fixes.savings import Appraiser
 from scalegate.fixes.search import Option, Search
 from scalegate.rules.catalog import Facts
 from scalegate.rules.policy import Policy
+from scalegate.verbs.explain.missing_pods import why_pods_are_missing
 from scalegate.verbs.explain.trace import trace_of
 from scalegate.verbs.explain.utilization import bookings_of, utilization_of
 from scalegate_schemas.answers.explanation import Blocker, Explanation, Trace
@@ -124,11 +125,12 @@ def _of_pods(run: Run, subject: str, pods: Sequence[Pod]) -> Explanation:
     remark = "It has no pod that is on a node or waiting for one." if not tracer.traces else ""
     if remark and subject.startswith("Pod/"):
         remark = "It is on no node, and has finished or is being deleted, so no policy judges it."
+    missing = why_pods_are_missing(run, subject, sum(not pod.finished for pod in pods))
     found = _explanation(
         run,
         subject,
         pods,
-        remark=remark,
+        remark=f"{remark} {missing}".strip(),
         traces=tracer.traces,
         blockers=list(blockers.values()),
         changes=_safest(Search(Judges(run)).for_pod(blocking)) if blocking else [],
