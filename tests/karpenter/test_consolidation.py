@@ -360,3 +360,16 @@ def test_what_rules_out_the_other_nodes_is_named():
         o.node("a", "c.2"), o.node("b", taints=[{"key": "lane", "effect": "NoSchedule"}]), o.pod("web", "a")
     )
     assert "taint lane" in judged(objects).message
+
+
+@pytest.mark.parametrize(("controlled", "replacement"), [(True, "c.16"), (False, None)])
+def test_a_pod_that_stays_until_its_drifted_node_is_deleted_needs_a_node_afterwards(controlled, replacement):
+    node, claim = drifted(o.node("a", "m.16"), o.ago(hours=1))
+    claim["spec"]["terminationGracePeriod"] = "1h"
+    protected = o.pod("job", "a", "14", annotations={o.SHIELD: "true"})
+    if not controlled:
+        del protected["metadata"]["ownerReferences"]
+    answer, decision = plan(cluster(node, claim, protected)), judged(cluster(node, claim, protected))
+    (removal,) = answer.removals
+    assert (answer.next.action, removal.replacement and removal.replacement.instance_type) == ("delete", replacement)
+    assert ("hourlySaving" in decision.details, "will need room" in decision.message) == (not controlled, controlled)

@@ -44,7 +44,7 @@ def price(node):
 def test_a_replacement_is_cheaper_unless_it_is_for_drift(seed):
     run, commands, _ = settled(seed)
     for each in commands:
-        assert each.reason == "Drifted" or sum(map(price, each.made)) < sum(map(price, each.nodes))
+        assert each.reason == "Drifted" or sum(price(node) for node, _ in each.made) < sum(map(price, each.nodes))
     for each in (each.decision.details for each in run.judged["scale-down"].values()):
         assert each.get("action") != "replace" or each["disruption"] == "Drifted" or each["hourlySaving"] > 0
 
@@ -76,7 +76,7 @@ def test_the_generated_policies_try_to_break_them():
     assert "blocks it" in refused
     assert "known to be cheaper" in refused
     assert any(
-        each.made and run.cluster.get(NodePool, each.launches[0].pool).spec.limits
+        each.launches and run.cluster.get(NodePool, each.launches[0].pool).spec.limits
         for run, commands, _ in runs
         for each in commands
     )

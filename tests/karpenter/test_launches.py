@@ -286,3 +286,27 @@ def test_of_a_partial_catalog_only_a_label_that_some_types_lack_is_unchecked(key
     catalog = {**o.CATALOG, "instanceTypes": WITH_GPU_NAME, "partial": True}
     found = launches(o.node_pool(), catalog, o.pod("web", nodeSelector={key: value}), catalog=False)["work"]
     assert (key in str(found.details.get("unchecked"))) == named
+
+
+def test_a_node_that_has_joined_without_its_labels_causes_no_second_launch():
+    new = o.node("new", initialized=False, taints=[{"key": "karpenter.sh/unregistered", "effect": "NoExecute"}])
+    claim = o.node_claim(new)
+    del claim["status"]["nodeName"]
+    claim["metadata"]["labels"], new["metadata"]["labels"] = dict(claim["metadata"]["labels"]), {}
+    assert types(o.node_pool(), o.node_claim(FULL[0]), new, claim, o.pod("web")) == {"work": []}
+
+
+def test_a_pod_that_a_launched_claim_will_take_is_given_no_fix(cli, write):
+    claim = o.node_claim(o.node("new", initialized=False))
+    del claim["status"]["nodeName"]
+    dump = write("dump.yaml", [o.node_pool(), o.CATALOG, *FULL, o.node_claim(FULL[0]), claim, o.pod("web", cpu="3")])
+    out = cli("explain", "pod/web", dump, "--now", o.NOW).out
+    assert ("counts on room for it" in out, "or add a" in out) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("spec", "advised"), [({}, True), ({"cpu": "400"}, False), ({"nodeSelector": {"team": "ml"}}, False)]
+)
+def test_a_toleration_is_advised_only_if_the_pools_nodes_would_then_suit(spec, advised):
+    found = launches(o.node_pool(template={"taints": [LANE]}), o.pod("web", **spec))["work"]
+    assert ("taint" in found.message, "toleration" in found.fix) == (True, advised)

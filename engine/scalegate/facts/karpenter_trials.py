@@ -36,13 +36,13 @@ def move_facts(trial: Trial) -> MoveFacts:
 
 
 def replacement_facts(
-    trial: Trial, launches: Sequence[Launch], nodes: ExistingNodes, drifted: str | None
+    trial: Trial, launches: Sequence[Launch], nodes: ExistingNodes, drifted: str | None, later: Sequence[Pod]
 ) -> ReplacementFacts:
     price = total_price(nodes.fleet.catalog, trial.nodes)
     facts = ReplacementFacts(
         nodes=len(trial.planned),
         replaces=len(trial.nodes),
-        outcome=(f"It has drifted ({drifted}). " if drifted else "") + _outcome(trial, launches, price),
+        outcome=(f"It has drifted ({drifted}). " if drifted else "") + _outcome(trial, launches, price, later),
         starting_destination=trial.starting_destination,
         current_price=price and round(price, 6),
     )
@@ -88,12 +88,14 @@ def launch_facts(launches: Sequence[Launch], refused: tuple[Pod, Refusal] | None
     )
 
 
-def _outcome(trial: Trial, launches: Sequence[Launch], price: float | None) -> str:
+def _outcome(trial: Trial, launches: Sequence[Launch], price: float | None, later: Sequence[Pod]) -> str:
     if unplaced := move_facts(trial).unplaced:
         return f"No node can take {unplaced}."
     cost = cost_of(launches)
     saving = None if price is None or cost is None else round(price - cost, 6)
     saves = f", which saves {saving:g} an hour." if saving and saving > 0 else "."
+    if later:
+        saves = f" at first. Then {some_of([pod.namespaced_name for pod in later])} will need room."
     its = "their" if len(trial.nodes) > 1 else "its"
     if not launches:
         return (f"{its.title()} pods fit on other nodes" if trial.moves else "No pod needs to move") + saves

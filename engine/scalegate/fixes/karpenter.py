@@ -96,7 +96,7 @@ def _removals(run: Run, commands: Sequence[Command], given: set[str]) -> list[Re
     for wave, command in enumerate(commands, start=1):
         own = [node for node in command.nodes if node.name in given]
         earlier = [launched.pop(node.name)[0] for node in command.nodes if node.name in launched]
-        for made, launch in zip(command.made, command.launches, strict=True):
+        for made, launch in command.made:
             launched[made.name] = own[0].name if own else earlier[0], launch
         for node in own:
             pods = [each for each in command.pods[node.name] if each in last_node and each not in moved]

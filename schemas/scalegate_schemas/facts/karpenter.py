@@ -83,6 +83,7 @@ class ReplacementFacts(FactGroup):
 
 Obstacle = Literal[
     "Taint",
+    "Several",
     "HostPort",
     "Label",
     "Requirement",

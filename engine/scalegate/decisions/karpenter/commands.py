@@ -22,8 +22,8 @@ class Command(NamedTuple):
     reason: str
     nodes: list[Node]
     launches: list[Launch]
-    made: list[Node]
-    """The node of each launch."""
+    made: list[tuple[Node, Launch]]
+    """Those of `launches`, and then those for the pods that stayed until their node was deleted."""
     pods: dict[str, list[str]]
     """For each node, the subjects of the pods that needed another."""
     moves: list[tuple[Pod, str]]
@@ -123,9 +123,14 @@ def settle(consolidation: Consolidation, nodes: Iterable[Node]) -> list[Command]
 
 def _carry_out(consolidation: Consolidation, loop: Loop, removal: TrialRemoval) -> Command:
     pods = {each.node.name: [pod.subject for pod in each.pods_to_move] for each in removal.candidates}
-    made, moves = consolidation.carry_out(removal)
+    made, moves = consolidation.carry_out(removal.trial, launches := removal.launches)
+    moves = [(pod, to) for pod, to in moves if id(pod) not in removal.blockers]
+    if removal.coming_back:
+        later = consolidation.disruptions.trial([], removal.coming_back)
+        more, late_moves = consolidation.carry_out(later, later.launches)
+        made, moves, launches = made + more, moves + late_moves, launches + later.launches
     gone = [loop.nodes.pop(name) for name in sorted(pods)]
     loop.nodes |= {node.name: node for node in made}
-    moves = [(pod, to) for pod, to in moves if id(pod) not in removal.blockers]
+    nodes = list(zip(made, launches, strict=True))
     unchecked, waits = removal.unchecked(), consolidation.timers_over
-    return Command(removal.reason, gone, removal.launches, made, pods, moves, unchecked, removal.warnings, waits)
+    return Command(removal.reason, gone, removal.launches, nodes, pods, moves, unchecked, removal.warnings, waits)

@@ -80,9 +80,9 @@ class Consolidation:
             self._candidates[node.name] = NodeCandidate(self, node)
         return self._candidates[node.name]
 
-    def carry_out(self, removal: "TrialRemoval") -> tuple[list[Node], list[tuple[Pod, str]]]:
-        made, moves = self.disruptions.carry_out(removal.trial, removal.launches)
-        for name in {*(each.node.name for each in removal.candidates), *(name for _, name in moves)}:
+    def carry_out(self, trial: Trial, launches: Sequence[Launch]) -> tuple[list[Node], list[tuple[Pod, str]]]:
+        made, moves = self.disruptions.carry_out(trial, launches)
+        for name in {*(node.name for node in trial.nodes), *(name for _, name in moves)}:
             self._candidates.pop(name, None)
         self.observer.forget()
         self._pool_totals.clear()
@@ -272,15 +272,22 @@ class TrialRemoval:
         if self.empty and not (self.drift and (self.candidates[0].pods_to_move or self.candidates[0].pool.static)):
             return Trial(nodes)
         # Only drift takes a blocked node. Any other trial of one asks what would happen once it is unblocked.
-        pods = [
-            pod
-            for each in self.candidates
-            for pod in each.pods_to_move
-            if not (self.drift and id(pod) in each.blockers and stays_to_the_end(pod, consolidation.run))
-        ]
+        last = set(map(id, self.last_pods))
+        pods = [pod for each in self.candidates for pod in each.pods_to_move if id(pod) not in last]
         if self.drift and self.candidates[0].pool.static:
             return consolidation.disruptions.like_for_like(nodes[0], pods)
         return consolidation.disruptions.trial(nodes, pods, None if self.drift else consolidation.closed_nodes())
+
+    @cached_property
+    def last_pods(self) -> list[Pod]:
+        """They stay until the drifted node is deleted, and Karpenter looks for their room only then."""
+        blockers = (pod for each in self.candidates for pod in each.pods_to_move if id(pod) in self.blockers)
+        return [pod for pod in blockers if self.drift and stays_to_the_end(pod, self._consolidation.run)]
+
+    @property
+    def coming_back(self) -> list[Pod]:
+        """Those of them that a controller creates again. A static pool's replacement has room for them."""
+        return [pod for pod in self.last_pods if pod.metadata.controller and not self.candidates[0].pool.static]
 
     @property
     def simulated(self) -> bool:
@@ -298,12 +305,12 @@ class TrialRemoval:
     @cached_property
     def saving(self) -> float | None:
         price, cost = total_price(self._consolidation.fleet.catalog, self.trial.nodes), cost_of(self.launches)
-        return None if price is None or cost is None else round(price - cost, 6)
+        return None if price is None or cost is None or self.coming_back else round(price - cost, 6)
 
     @cached_property
     def facts(self) -> ReplacementFacts:
         drifted = self.candidates[0].claim.drifted if self.drift else None
-        facts = replacement_facts(self.trial, self.launches, self._consolidation.nodes, drifted)
+        facts = replacement_facts(self.trial, self.launches, self._consolidation.nodes, drifted, self.coming_back)
         balanced = {each.pool.name or "" for each in self.candidates if each.pool.consolidation_policy == "Balanced"}
         if self.reason != "Underutilized" or not balanced:
             return facts

@@ -11,7 +11,7 @@ from scalegate.facts.karpenter_nodes import FleetObserver
 from scalegate.facts.karpenter_trials import cost_of, launch_facts
 from scalegate.simulation.karpenter import POOL
 from scalegate.simulation.karpenter.nodes import ExistingNodes
-from scalegate.simulation.karpenter.pools import PoolTemplate
+from scalegate.simulation.karpenter.pools import PlannedNode, PoolTemplate
 from scalegate.simulation.karpenter.provisioning import (
     Launch,
     Provisioning,
@@ -19,6 +19,7 @@ from scalegate.simulation.karpenter.provisioning import (
     take_off_leaving_nodes,
     why_ignored,
 )
+from scalegate.simulation.karpenter.requirements import narrowed
 from scalegate.simulation.karpenter.scheduler import Failure
 from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import Refusal, UndecidedError
@@ -87,8 +88,20 @@ class Provisioner(Pools):
 
     def facts(self, pool: str, launches: Sequence[Launch], failure: Failure | None = None) -> LaunchFacts:
         refused = (failure.pod, failure.refusals[pool]) if failure and pool in failure.refusals else None
+        if refused and refused[1].cause == "Taint" and not self._would_suit(refused[0], pool):
+            refused = refused[0], Refusal("Several", f"{refused[1].text}, and its nodes would not suit the pod")
         own = [each for each in launches if each.pool == pool]
         return self.closed.get(pool) or launch_facts(own, refused, self.observer.launch_failure(pool))
+
+    def _would_suit(self, pod: Pod, pool: str) -> bool:
+        """Its taints aside, by labels and size."""
+        template = self.nodes.fleet.template(pool)
+        node = PlannedNode.empty(template, template.types)
+        return any(
+            not template.conflict(node.values, each.values)
+            and node.types_with(pod, narrowed(node.values, each.values), prefer_known=False).any()
+            for each in self.nodes.fleet.attempts(pod)
+        )
 
     def _close_unless_allowed(self, pool: str, facts: LaunchFacts) -> bool:
         if self.judge(pool, facts).verdict == "stay":

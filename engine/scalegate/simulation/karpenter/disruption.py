@@ -86,7 +86,7 @@ class Disruptions:
                 nodes, first_without_node=moving[0], unplaced=True, why_not="Karpenter has no NodePool that can launch"
             )
         with snapshot.fork():
-            for pod in pods:
+            for pod in filter(snapshot.node_of, pods):
                 snapshot.remove(pod)
             scheduler = KarpenterScheduler(self.nodes, self.templates, among)
             solution = scheduler.solve([*moving, *self._waiting], None if closed is None else (closed, own))

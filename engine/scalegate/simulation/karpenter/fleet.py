@@ -48,7 +48,9 @@ class Fleet:
                 raise problem(f"{name} is {params[name]}", hint=f"Karpenter takes {' or '.join(choices)}.")
         self.fails_claims: bool = params["ignore-dra-requests"] and self.minor >= 7
         self.claims_listed = cluster.has_all("NodeClaim")
-        by_id = {node.spec.provider_id: node.name for node in cluster.all(Node) if node.spec.provider_id}
+        # A node may get its labels only as it registers. Until then, Karpenter goes by its NodeClaim.
+        labelled = (node for node in cluster.all(Node) if manages(node) or REGISTERED in node.metadata.labels)
+        by_id = {node.spec.provider_id: node.name for node in labelled if node.spec.provider_id}
         self.claims = {
             by_id.get(claim.status.provider_id) or claim.status.node_name or claim.name: claim
             for claim in cluster.all(NodeClaim)
