@@ -195,6 +195,14 @@ rules: # top to bottom; the first match decides
     fix: "Look at its status: kubectl describe pdb {budget.names} -n {pod.namespace}"
     set: {retried: true}
 
+  - id: pending-pod-does-not-start
+    about: The scheduler gives up on a volume after 10 minutes, and places any other pod that has room within seconds.
+    when: {all: [*asks-budgets, {pod.ready: true, replacement.awaitedFor: {gt: 10m}}]}
+    verdict: undecided
+    reason: PendingPodDoesNotStart
+    message: The budget {budget.names} waits for {replacement.awaited}, which has room and yet is still Pending.
+    fix: Find out why it doesn't start, from the events that `kubectl describe pod` shows.
+
   # After the eviction, the drain waits until the pod is gone.
   - id: node-unreachable
     about: The API server deletes a pod without the kubelet only if it has finished, or has no grace period.
@@ -325,6 +333,10 @@ notes: # every one that matches applies
     warn: >-
       It is not ready. Its replacement is assumed to become ready, as other pods of its controller are.
       If it doesn't, the budget {budget.names} may stop the drain.
+
+  - id: assumed-to-start
+    when: {decision.verdict: drains, pod.ready: true, replacement.awaited: {exists: true}}
+    warn: The budget {budget.names} allows no disruption until {replacement.awaited} is ready, which is assumed to happen.
 
   - id: waits-for-finalizer
     when: {decision.verdict: drains, deletion.finalizers: {exists: true}}

@@ -84,6 +84,18 @@ tests:
       budget: {count: 1, disruptionsAllowed: 0, releasesUnready: true}
     expect: {verdict: drains, notes: [assumed-to-recover]}
 
+  - name: a budget may wait a moment for a pending pod that has room
+    facts:
+      pod: {controllerKind: ReplicaSet, ready: true}
+      replacement: {awaited: [web-1], awaitedFor: 1m}
+    expect: {verdict: drains, notes: [assumed-to-start]}
+
+  - name: if that pod stays pending, something unseen keeps it
+    facts:
+      pod: {controllerKind: ReplicaSet, ready: true}
+      replacement: {awaited: [web-1], awaitedFor: 11m}
+    expect: {verdict: undecided, reason: PendingPodDoesNotStart}
+
   - name: a StatefulSet doesn't replace a pod on an unreachable node
     facts: {pod.controllerKind: StatefulSet, node.readyCondition: Unknown}
     expect: {reason: NodeUnreachable, outputs: {terminates: true, replaced: false}}

@@ -4,7 +4,7 @@ import pytest
 
 import scalegate
 from tests.authoring.documents import add, overlay
-from tests.builders import CA, HOST, NOW, ago, apart, budget, node, pod, spread, workload
+from tests.builders import CA, HOST, NOW, ago, apart, budget, node, obj, pod, spread, workload
 from tests.can_drain.scenes import (
     TOLERATES_ALL,
     decision,
@@ -189,3 +189,25 @@ def test_a_teams_rule_decides(when):
 def test_where_every_node_is_cordoned_that_is_the_only_cause():
     message = decision(drain("a", [node("a"), *replicas("web", "a", "a"), one_at_a_time("web")]), "web-1").message
     assert ("1 node is cordoned" in message, "no ready node" in message) == (True, False)
+
+
+REFUSED = {"status": {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}}
+NO_VOLUME_YET = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
+
+
+@pytest.mark.parametrize(
+    ("state", "minutes", "least", "verdict", "warned"),
+    [
+        (REFUSED, 1, 1, "drains", ["web-0"]),
+        (REFUSED, 11, 1, "undecided", []),
+        (NO_VOLUME_YET, 11, 1, "undecided", []),
+        ({}, 11, 1, "drains", ["web-0"]),
+        (REFUSED, 11, 0, "drains", []),
+    ],
+)
+def test_a_pending_pod_that_has_room_is_trusted_to_start_only_at_first(state, minutes, least, verdict, warned):
+    waiting = pod("web-1", owner="ReplicaSet/web", labels={"app": "web"}, created=ago(minutes=minutes), **state)
+    claim = obj("v1", "PersistentVolumeClaim", "data", "default", spec={"storageClassName": "late"})
+    objects = [*replicas("web", "a"), waiting, claim, budget("web", {"app": "web"}, minAvailable=least)]
+    report = drain("a", [node("a"), node("0"), *objects])
+    assert (decision(report, "a").verdict, noted(report, "assumed-to-start")) == (verdict, warned)

@@ -22,6 +22,10 @@ class DrainObserver:
     def __init__(self, sim: Simulation, budgets: Budgets, maintenance: Maintenance) -> None:
         self._sim, self._maintenance, self._replicas = sim, maintenance, maintenance.replicas
         self._budgets = ChangingBudgets(budgets, self._replicas)
+        self._awaited = {
+            budget: (tuple(sorted(pod.name for pod in pods)), self._longest_wait(pods))
+            for budget, pods in maintenance.taken_to_start.items()
+        }
 
     def budget(self, pod: Pod) -> BudgetFacts:
         return budget_facts(self._budgets, pod)
@@ -54,7 +58,11 @@ class DrainObserver:
 
     def replacement(self, pod: Pod) -> ReplacementFacts:
         """What is known before the eviction."""
+        spent = (each.budget.subject for each in self._budgets.at_start.exhaustions(pod)) if self._awaited else ()
+        awaited, age = next(filter(None, map(self._awaited.get, spent)), ((), None))
         return ReplacementFacts(
+            awaited=awaited,
+            awaited_for=age,
             controller_has_ready_pod=self._replicas.index.has_healthy_sibling(pod),
             pinned=bool(pinned_node(self._sim, pod)),
         )
@@ -70,6 +78,16 @@ class DrainObserver:
             "workload_down": replica.left_none_ready,
         }
         return {name: value for name, value in found.items() if value}
+
+    def _longest_wait(self, pods: Iterable[Pod]) -> float | None:
+        """Age alone says little, as the scheduler may not have seen the pod yet."""
+
+        def lacks_a_volume(pod: Pod) -> bool:
+            claims = (self._sim.cluster.get(VolumeClaim, name, pod.namespace) for _, name in claimed_volumes(pod))
+            return any(claim and not claim.bound for claim in claims)
+
+        held = (pod for pod in pods if pod.status.unschedulable or lacks_a_volume(pod))
+        return max((pod.metadata.age(self._sim.now) for pod in held), default=None)
 
     def _why_not(self, replica: Replica) -> str:
         try:

@@ -3,7 +3,7 @@
 The autoscaler's trial in `drain.py` moves all pods of a node at once. Here they go one by one, as budgets allow.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from math import inf
@@ -55,6 +55,8 @@ class Maintenance:
         self.replicas = ReadyReplicas(sim.cluster, index)
         self.evictions: Counter[str] = Counter()
         """Of unfinished pods, by the subject of the controller."""
+        self.taken_to_start: dict[str, list[Pod]] = defaultdict(list)
+        """By budget, the pods that are pending in the input though they have room."""
         self._pending = WaitingPods()
         self._changed: dict[str, None] = {}
         """The workloads whose pending pods are to be tried again."""
@@ -210,6 +212,8 @@ class Maintenance:
                 self._changed[replica.workload] = None
             elif node:
                 self._bind(replica, Placement(pod, node, None, ()))
+            for budget in replica.budgets if node and replica.becomes_ready else ():
+                self.taken_to_start[budget].append(pod)
 
     def _add_absent_copies(self, nodes: Sequence[Node]) -> dict[str, str]:
         """All at once, since each change to the node table empties its caches."""

@@ -49,6 +49,8 @@ class ReplacementFacts(FactGroup):
 
     controller_has_ready_pod: bool = Field(True, description="A pod of the same controller is ready in the input.")
     pinned: bool = Field(False, description="The pod template sets nodeName, so the scheduler is not asked.")
+    awaited: Names = Field((), description="Pending pods that its spent budget waits for. They are taken to start.")
+    awaited_for: Duration | None = Field(None, description="The age of the oldest that was refused, or lacks a volume.")
     why_not: str | None = Field(None, description="Why it fits no node at the end; absent if it has one.")
     waits_for: str | None = Field(None, description="The pod that its StatefulSet needs ready before it creates it.")
     delayed: bool = Field(False, description="It is Pending until a node is replaced or uncordoned.")
