@@ -55,7 +55,7 @@ class Change(ReportModel):
 
     kind: ChangeKind = Field(description="What sort of thing.")
     subject: str = Field(description="The budget, workload, node, group or request; empty for a flag.")
-    key: str = Field(description="The annotation, the flag, the budget to leave, or the field to set.")
+    key: str = Field(description="The annotation, the flag, the budget to leave, or the field that changes.")
     value: str = Field(description="Its new value, if it has one.")
     text: str = Field(description="The same, in words.")
     risk: str = Field("", description="What it costs or endangers, as the rule file says.")

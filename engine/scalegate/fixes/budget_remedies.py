@@ -9,6 +9,7 @@ from scalegate.simulation.budgets import status_for
 from scalegate.simulation.edits import part_of
 from scalegate.simulation.workloads import Scaler
 from scalegate_schemas.changes import Change
+from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.meta import Json
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.objects.workloads import Budget, HorizontalPodAutoscaler, ScaledObject
@@ -17,7 +18,8 @@ _WITH_SCALE = ("Deployment", "ReplicaSet", "StatefulSet", "ReplicationController
 
 
 def relax(_: Offer, site: Site) -> Iterator[list[Change]]:
-    yield [_limit(site, budget, *_one_at_a_time(site, budget)) for budget in _too_strict(site)]
+    limits = (_limit(site, budget, *_one_at_a_time(site, budget)) for budget in _too_strict(site))
+    yield [copied(each, key="disruptionsAllowed", value="1") for each in limits]
 
 
 def can_add_replica(kind: str, pod: Pod, scaler: Scaler | None) -> bool:
