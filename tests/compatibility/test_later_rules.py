@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from scalegate import InputError
+from scalegate import InputError, plan
+from scalegate.api.policy_proofs import lint_policies
 from scalegate.api.settings import library_for
 from scalegate.rules.layers import BUILT_IN
 from scalegate.rules.migration import is_newer
 from tests.authoring.documents import add, document, overlay
-from tests.builders import budget, evaluate, node, pod
+from tests.builders import NOW, budget, evaluate, node, pod
 from tests.compatibility.test_policy_authors import problems
 from tests.gate.scenes import SAFE, WEB, checked, codes, web
 from tests.karpenter import objects as o
@@ -66,10 +67,27 @@ def test_the_ids_that_stay_taken_are_those_of_the_release():
     }
 
 
-def test_a_report_shows_that_a_teams_param_is_a_built_in_one_too(write):
-    own = write("own.yaml", [document("Overlay", params={"max-nodes-total": {"default": 3}, "ours": {"default": 1}})])
-    params = evaluate([node("a")], policies=own).params
-    assert ("own.yaml" in params["max-nodes-total"].source, params["ours"].source) == (True, "default")
+@pytest.mark.parametrize("name", ["max-nodes-total", "cores-total", "expander"])
+def test_a_teams_param_with_the_name_of_a_later_one_stays_its_own(name, write):
+    rule = add({"pod.priority": {"ge": {"param": name}}})
+    rule["add"] |= {"message": f"From {{params.{name}}}.", "remedies": [{"param": {name: 9}}]}
+    own = write("own.yaml", [overlay(rule, params={name: {"default": 1}})])
+    objects = [node("a"), node("spare", group=None), pod("p", "a", priority=2), pod("big", cpu="3950m")]
+
+    def seen(**params):
+        report = evaluate([*objects, pod("next", cpu="3950m")], policies=own, params=params)
+        found = {each.subject: each for each in report.decisions}
+        return report.params[name].value, found["Pod/default/p"].message, found["NodeGroup/general"].verdict
+
+    assert seen() == (1, "From 1.", "grow")
+    assert seen(**{name: 3}) == (3, "Nothing stops its eviction.", "grow")
+    assert [fix.changes[0].value for fix in plan(objects[:3], policies=own, now=NOW).fixes] == ["9"]
+    assert lint_policies(own).findings == []
+
+
+def test_a_param_of_the_first_release_that_is_declared_again_is_the_built_in_one():
+    own = overlay(params={"min-replica-count": {"default": 3}})
+    assert library_for(own).params.values["min-replica-count"] == 3
 
 
 @pytest.mark.parametrize("copied", [True, False])
@@ -102,3 +120,12 @@ def test_the_other_reason_excuses_nothing_more_for_cluster_autoscaler():
         "Exceptions", exceptions=[{"namespace": "default", "only": ["DrainWouldFail"], "reason": "Known."}]
     )
     assert checked([web(4), NO_DISRUPTION[1]], policies=waived).summary["gate"]["failing"] == 1
+
+
+@pytest.mark.parametrize(("default", "value"), [("false", False), ("3", True)])
+def test_a_teams_policy_declares_the_built_in_param_unless_the_type_differs(default, value, write):
+    copy = (BUILT_IN / "drain.yaml").read_text().replace("drain-force:\n    default: true", "ours:\n    default: 1")
+    copy = copy.replace("params.drain-force: false", "params.ours: 0").replace(
+        "params:\n", f"params:\n  drain-force: {{default: {default}}}\n", 1
+    )
+    assert library_for(write("drain.yaml", copy)).params.values["drain-force"] is value

@@ -31,7 +31,7 @@ def library_for(policies: Paths = (), profiles: Names = (), params: ParamValues 
     for name, value in (params or {}).items():
         at = place(name)  # only a name from scalegate.yaml has one
         origin, source = (Origin.FILE, at.file_and_line) if at else (Origin.COMMAND_LINE, "--set")
-        library = library.setting({name: value}, origin, source)
+        library = library.setting({library.params.meant_by(name): value}, origin, source)
     return library
 
 

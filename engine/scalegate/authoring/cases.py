@@ -69,7 +69,9 @@ def _case(spec: CaseSpec, typed: Map, file: Map, load: Loader) -> Case:
 
     profiles, name = setting("profiles"), setting("policy")
     library = load(None if profiles is None else (profiles,) if isinstance(profiles, str) else tuple(profiles))
-    library = library.setting({**file.get("params", {}), **typed.get("params", {})}, Origin.COMMAND_LINE, "the test")
+    given = {**file.get("params", {}), **typed.get("params", {})}
+    values = {library.params.meant_by(name): value for name, value in given.items()}
+    library = library.setting(values, Origin.COMMAND_LINE, "the test")
     if name not in library.policies:
         cause = f"unknown policy {name}" if name else "it names no `policy`"
         raise problem(cause, place(name), did_you_mean(name or "", library.policies))

@@ -6,6 +6,7 @@ from typing import Any
 
 from scalegate.decisions.run import Run
 from scalegate.discovery.karpenter import discover_autoscalers
+from scalegate.rules.params import OWN
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.report import Autoscaler, Notice, ParamValue, Report
 from scalegate_schemas.units import format_duration
@@ -13,7 +14,7 @@ from scalegate_schemas.units import format_duration
 
 def params_of(run: Run) -> dict[str, ParamValue]:
     return {
-        param.name: ParamValue(
+        param.name.removeprefix(OWN): ParamValue(
             value=format_duration(param.value) if param.kind == "duration" else param.value, source=param.source
         )
         for param in run.library.params

@@ -1,6 +1,7 @@
 """The names that a policy may read, with their types."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
@@ -11,6 +12,7 @@ from pydantic.fields import FieldInfo
 
 from scalegate.documents import place
 from scalegate.errors import did_you_mean, problem
+from scalegate.rules.params import OWN
 from scalegate_schemas.exceptions import last_moment
 from scalegate_schemas.facts.base import INHERITED, MAY_BE_UNKNOWN, PER_POD, AnyVocabulary, DecisionFacts, FactGroup
 
@@ -112,6 +114,12 @@ class Catalog:
         self.outputs = {output.name: output for output in facts_of("", outputs)}
         if for_notes:
             self.facts["decision.verdict"] = replace(self.facts["decision.verdict"], choices=self.verdicts)
+
+    def for_a_team(self) -> "Catalog":
+        """In its own files, a name means its own param."""
+        other = copy(self)
+        other.facts = self.facts | {name.replace(OWN, ""): fact for name, fact in self.facts.items() if OWN in name}
+        return other
 
     def output(self, name: str) -> Fact:
         if name not in self.outputs:

@@ -164,6 +164,7 @@ class Compiler:
         """A rule with a mistake keeps its place, so that changes which name it cause no further errors."""
         name, is_note = str(typed.get("id", "otherwise")), "verdict" not in typed
         catalog, within = self._for_notes if is_note else self._for_rules, f'rule "{name}": '
+        catalog = catalog if is_built_in(document) else catalog.for_a_team()
         reason = str(typed["reason"]) if typed.get("reason") else None
         rule = Rule(name, ALWAYS, "", reason, Message(), Message(), {}, typed.place, typed, not is_built_in(document))
         if "when" in typed:

@@ -1,5 +1,5 @@
-# The rules and notes of the first release. A team can't have known of the others, so its own may have their ids, and
-# `policy lint` doesn't fail where its own hide one.
+# The rules, notes and params of the first release. A team can't have known of the others, so its own may have their
+# names, and `policy lint` doesn't fail where its own hide one.
 capacity:
   [template-missing, all-fit, book-the-pods-that-fit, book-the-sets-that-fit, report-the-sets-that-fit, no-retry,
    count-whole-sets, unknown-partial-mode]
@@ -28,3 +28,11 @@ scale-down:
    drain-would-fail, scale-down-turned-off, too-many-unready-nodes, cluster-unhealthy, paused-by-scale-up,
    paused-by-long-scale-up, status-is-old, group-not-in-status, unneeded-and-drain-fails, drain-fails, long-unneeded,
    scale-down-disabled-ignored, safe-to-evict-on-node]
+params:
+  [blocking-system-pod-distruption-timeout, built-in-startup-taint-prefixes, expendable-pods-priority-cutoff,
+   gpu-labels, gpu-resources, ignore-daemonsets-utilization, ignore-mirror-pods-utilization, injection-markers,
+   max-node-startup-time, max-total-unready-percentage, min-replica-count, node-group-labels, nodes, not-ready-taints,
+   ok-total-unready-count, provisioning-request-booking-time, scale-down-delay-after-add, scale-down-delay-type-local,
+   scale-down-enabled, scale-down-gpu-utilization-threshold, scale-down-unready-enabled,
+   scale-down-utilization-threshold, skip-nodes-with-custom-controller-pods, skip-nodes-with-local-storage,
+   skip-nodes-with-system-pods, startup-taint, startup-taint-prefix, status-config-map-name]

@@ -1,6 +1,7 @@
 """Loads the built-in policies, then profiles, then the user's files."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar
@@ -9,9 +10,11 @@ from scalegate.documents import Document, Map, place
 from scalegate.errors import InputError, Problem, did_you_mean, problem
 from scalegate.rules.compiler import Compiler
 from scalegate.rules.layers import PolicyFiles, PolicySource, built_in, is_built_in
-from scalegate.rules.params import Origin, Params
+from scalegate.rules.migration import is_newer
+from scalegate.rules.params import OWN, Origin, Param, Params
 from scalegate.rules.policy import Policy, Rule
 from scalegate.rules.profiles import Profiles
+from scalegate.rules.values import read_value
 from scalegate.rules.variants import Variants
 from scalegate_schemas.facts.base import AnyVocabulary
 from scalegate_schemas.policy import OverlayFile, ParamSpec, PolicyFile
@@ -106,7 +109,7 @@ def _compile(
             if origin == Origin.RELEASE:
                 params, shipped = _with_release_defaults(params, shipped, document)
             else:
-                params = _with_params(params, document, origin, problems)
+                params = _with_params(params, shipped, document, origin, problems)
                 shipped = params if origin == Origin.DEFAULT else shipped
     if problems:
         raise InputError(*problems)
@@ -162,12 +165,27 @@ def _with_release_defaults(params: Params, shipped: Params, document: Document) 
     return params, shipped
 
 
-def _with_params(params: Params, document: Document, origin: Origin, problems: list[Problem]) -> Params:
+def _with_params(
+    params: Params, shipped: Params, document: Document, origin: Origin, problems: list[Problem]
+) -> Params:
+    own = not is_built_in(document)
     for name, typed in document.data.get("params", {}).items():
         with document.collecting(problems, at=name.place):
             if isinstance(typed, Map):
+                spec = document._replace(data=typed).parse(ParamSpec)
                 source = name.place.file_and_line if document.kind == "Overlay" else "default"
-                params = params.declaring(name, document._replace(data=typed).parse(ParamSpec), source)
+                apart = own and _is_another(shipped.find(name), spec, document)
+                params = params.declaring(OWN + name if apart else name, spec, source)
             else:
-                params = params.setting(name, typed, origin, name.place.file_and_line)
+                params = params.setting(params.meant_by(name) if own else name, typed, origin, name.place.file_and_line)
     return params
+
+
+def _is_another(built_in: Param | None, spec: ParamSpec, document: Document) -> bool:
+    """The team may have had the name first. A copy of a policy declares the built-in param itself."""
+    if not built_in or not is_newer(built_in.name, "params"):
+        return False
+    with suppress(InputError):
+        read_value(spec.default, built_in.kind, built_in.name)
+        return document.kind == "Overlay"
+    return True

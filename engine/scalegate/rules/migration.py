@@ -15,7 +15,7 @@ _OWN_ANNOTATIONS = ("pod.annotations.", "node.annotations.")
 
 
 def is_newer(name: str, policy: str) -> bool:
-    """The first release had the policy, but no rule or note with this id."""
+    """The first release had the policy, but no rule or note with this id. The policy `params` stands for those."""
     return name not in _first_rules().get(policy, [name])
 
 

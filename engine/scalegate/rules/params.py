@@ -10,6 +10,9 @@ from scalegate.errors import did_you_mean, problem
 from scalegate.rules.values import kind_of, read_value
 from scalegate_schemas.policy import ParamSpec
 
+OWN = "own:"
+"""Starts the name of a team's param that has the name of a built-in one."""
+
 
 class Origin(IntEnum):
     """A value gives way to one of the same or a later origin."""
@@ -55,6 +58,10 @@ class Params:
 
     def find(self, name: str) -> Param | None:
         return self._params.get(name) or next((param for param in self if name in param.aliases), None)
+
+    def meant_by(self, name: str) -> str:
+        """Where a team gives this name."""
+        return OWN + name if OWN + name in self._params else name
 
     def keeping(self, earlier: "Params") -> "Params":
         """These, with the values of `earlier` that come before any profile's."""

@@ -109,7 +109,8 @@ def _param(typed: Map, catalog: Catalog) -> list[Any]:
     if len(typed) != 1:
         raise problem("a remedy sets one param", place(typed))
     ((name, given),) = typed.items()
-    kind = catalog.find(f"params.{name}", name).kind
+    param = catalog.find(f"params.{name}", name)
+    kind = param.kind
     values: list[Message | str] = []
     for value in given if isinstance(given, list) and given else [given]:
         if isinstance(value, str) and "{" in value:
@@ -120,7 +121,7 @@ def _param(typed: Map, catalog: Catalog) -> list[Any]:
         else:
             read_value(value, kind, name)
             values.append(str(value))
-    return [str(name), *values]
+    return [param.attribute, *values]
 
 
 def _annotation(key: str, value: object, catalog: Catalog) -> Message | Fact | None:
