@@ -48,18 +48,17 @@ class Preemption:
 
     def _victims_on(self, node: str, pod: Pod) -> list[Pod]:
         snapshot, fits, only = self._snapshot, self._sim.scheduler.first_fit, self._snapshot.table.named([node])
-        # Deleting a pod frees no device in the scheduler's trial.
-        others = (each for each in snapshot.pods_on(node) if not each.mirror and not each.spec.resource_claims)
+        others = (each for each in snapshot.pods_on(node) if not each.mirror)
         lower, victims = [each for each in others if each.priority < pod.priority], []
         with snapshot.fork():
             for each in lower:
-                snapshot.remove(each)
+                snapshot.remove(each, keep_devices=True)  # as in the scheduler's trial
             if not fits(pod, only):
                 return []
             for each in sorted(lower, key=lambda each: (not self._with_budgets([each]), each.queue_order)):
                 snapshot.add(each, node)
                 if not fits(pod, only):
-                    snapshot.remove(each)
+                    snapshot.remove(each, keep_devices=True)
                     victims.append(each)
         return victims
 

@@ -114,11 +114,11 @@ class Snapshot:
         self._move(footprint, row, 1)
         self._journal.on_revert(self._move, footprint, row, -1)
 
-    def remove(self, pod: Pod) -> None:
+    def remove(self, pod: Pod, keep_devices: bool = False) -> None:
         footprint, row = self.footprint(pod), self._rows[id(pod)]
         self._move(footprint, row, -1)
         self._journal.on_revert(self._move, footprint, row, 1)
-        if self.devices.is_needed_by(pod):
+        if self.devices.is_needed_by(pod) and not keep_devices:
             self.devices.release(pod)
 
     def replace(self, pod: Pod, patched: Pod) -> None:
