@@ -235,3 +235,15 @@ def test_the_request_is_blamed_only_if_it_is_above_the_maximum(cpu, cause):
     job = workload("Job", "w", cpu=cpu)
     job["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] = {"cpu": "3"}
     assert f"{cause}, above the maximum" in answer(job, limit_range("most", max={"cpu": "2"})).jobs[0].causes[0]
+
+
+def test_part_of_a_gpu_is_refused():
+    job = workload("Job", "w")
+    job["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] = {"nvidia.com/gpu": "500m"}
+    assert "which is no whole number" in answer(job).jobs[0].causes[0]
+
+
+@pytest.mark.parametrize(("level", "named"), [("restricted", True), ("privileged", False)])
+def test_pod_security_is_listed_as_not_checked(level, named):
+    namespace = obj("v1", "Namespace", "default", labels={"pod-security.kubernetes.io/enforce": level})
+    assert ("Pod Security" in str(answer(workload("Job", "w"), namespace).workloads[0].unchecked)) == named

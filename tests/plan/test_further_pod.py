@@ -2,8 +2,9 @@
 
 import pytest
 
-from scalegate import can_drain
-from tests.builders import HOST, NOW, ZONE, apart, budget, node, obj, pod
+from scalegate import can_drain, explain
+from tests import builders
+from tests.builders import HOST, NOW, ZONE, apart, budget, gpu_class, gpu_slice, node, obj, pod, uses
 from tests.plan.test_fixes import APP, PINNED, SPARE, app, patches, planned
 
 TIGHT = budget("cart", APP, minAvailable=1)
@@ -95,3 +96,41 @@ def test_a_template_that_has_the_change_already_is_not_patched_again():
     own = app("a", annotations=safe, volumes=scratch, on_pods={"annotations": {}})
     (fix,) = (each for each in planned([node("a"), *own]).fixes if each.changes[0].kind == "annotate")
     assert [subject for subject, _ in patches(fix)] == ["Pod/default/cart-a"]
+
+
+@pytest.mark.parametrize(
+    ("hard", "kind"),
+    [
+        ({"persistentvolumeclaims": "1"}, "relax-budget"),
+        ({"disks.storageclass.storage.k8s.io/requests.storage": "3Gi"}, "relax-budget"),
+        ({"persistentvolumeclaims": "2", "requests.storage": "4Gi"}, "add-replica"),
+    ],
+)
+def test_the_volume_of_a_second_replica_needs_quota(hard, kind):
+    own = claim("data-cart-a", "disks", "own")
+    own["spec"]["resources"] = {"requests": {"storage": "2Gi"}}
+    mounts = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data-cart-a"}}]}
+    limit = obj("v1", "ResourceQuota", "team", "default", spec={"hard": hard})
+    assert kinds([node("a"), *app("a", on_pods=mounts), TIGHT, own, limit]) == [kind]
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+@pytest.mark.parametrize(
+    ("hard", "refused"), [({"limits.cpu": "9"}, True), ({"pods": "0"}, True), ({"pods": "1"}, False)]
+)
+def test_no_pod_is_freed_lightly_if_its_replacement_is_refused(kind, hard, refused):
+    limit = obj("v1", "ResourceQuota", "team", "default", spec={"hard": hard})
+    said = cautions([*app("a", kind, annotations=PINNED), node("a"), limit])
+    assert ("would lose the pod" in said, "Set maxUnavailable" in said) == (
+        refused,
+        not refused and kind == "Deployment",
+    )
+
+
+@pytest.mark.parametrize(("cpu", "warned"), [("1900m", True), ("1", False)])
+def test_a_surge_pod_needs_room_beside_its_shared_claim(cpu, warned):
+    devices = [gpu_class(), gpu_slice("a", 1), gpu_slice("spare", 1), builders.claim("gpu", on="a")]
+    own = app("a", "Deployment", annotations=PINNED, cpu=cpu, resourceClaims=uses("gpu"))
+    objects = [*own, node("a", cpu="3"), *devices]
+    (change,) = explain("pod/cart-a", [SPARE, *objects], now=NOW).changes[0]
+    assert ("where its claim gpu is" in " ".join(change.cautions)) == warned

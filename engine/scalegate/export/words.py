@@ -30,7 +30,7 @@ _KNOWN = """
     spot on-demand preemptible worker node-role control-plane batch.kubernetes.io/job-tracking
     app.kubernetes.io/managed-by addonmanager.kubernetes.io/mode kustomize.toolkit.fluxcd.io
     devices impending-node-termination pod-scale-up-delay unregistered uninitialized shutdown windows-build
-    kueue.x-k8s.io/queue-name mcr.microsoft.com readiness.k8s.io
+    kueue.x-k8s.io/queue-name mcr.microsoft.com readiness.k8s.io pod-security.kubernetes.io/enforce privileged
     unreachable pod-template-hash controller-revision-hash kubernetes.io/arch kubernetes.io/os
 """
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 
 from scalegate.fixes import budget_remedies, karpenter_remedies, placement_remedies
-from scalegate.fixes.further_pod import rollout_cautions
+from scalegate.fixes.further_pod import cautions_for
 from scalegate.fixes.patches import (
     Site,
     operator_of,
@@ -24,7 +24,7 @@ def changes_for(offer: Offer, site: Site) -> list[list[Change]]:
     """The alternatives, each with the changes that it needs. A param's values come the mildest first."""
     found = []
     for first, *others in filter(None, _ACTIONS[offer.action](offer, site)):
-        cautions = [*offer.cautions, *first.cautions, *rollout_cautions(site, first)]
+        cautions = [*offer.cautions, *first.cautions, *cautions_for(site, first)]
         found.append([copied(first, risk=offer.risk, cautions=cautions, text=offer.text or first.text), *others])
     return found
 

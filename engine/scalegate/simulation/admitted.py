@@ -9,9 +9,10 @@ from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.classes import PriorityClass, RuntimeClass
 from scalegate_schemas.objects.pods import PodSpec, Template
 from scalegate_schemas.objects.quotas import LimitRange
-from scalegate_schemas.units import quantity_text
+from scalegate_schemas.units import NANO, quantity_text
 
 _BUILT_IN_PRIORITIES = {"": 0, "system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
+_POD_SECURITY = "pod-security.kubernetes.io/enforce"
 
 
 def as_admitted(template: Template, cluster: Cluster) -> Template:
@@ -42,6 +43,8 @@ def not_admitted(template: Template, cluster: Cluster) -> list[str]:
     notes = [f"the {kind} {name}, which is not in the input" for kind, name in _missing_classes(template, cluster)]
     if depends_on_order(template.spec, cluster.in_namespace(LimitRange, template.metadata.namespace)):
         notes.append("which LimitRange gives the defaults, as several differ")
+    if (level := cluster.namespace_labels(template.metadata.namespace).get(_POD_SECURITY)) not in (None, "privileged"):
+        notes.append(f"Pod Security, which the namespace enforces at the level {level}")
     return notes
 
 
@@ -62,7 +65,9 @@ def _against_own_limits(spec: PodSpec) -> Iterator[str]:
     for container in (*spec.containers, *spec.init_containers):
         for name, limit in container.resources.limits.items():
             request = container.resources.requests.get(name, limit)
-            if request > limit or (request < limit and is_exclusive(name)):
+            if is_exclusive(name) and limit % NANO:
+                yield f"the container {container.name} asks for {quantity_text(name, limit)}, which is no whole number"
+            elif request > limit or (request < limit and is_exclusive(name)):
                 how = "is above" if request > limit else "must equal"
                 asks = f"the container {container.name} requests {quantity_text(name, request)}"
                 yield f"{asks}, which {how} its limit, {quantity_text(name, limit)}"

@@ -1,7 +1,7 @@
 """ResourceQuotas: how many more pods the API server lets into a namespace."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from scalegate_schemas.objects.devices import ResourceClaimTemplate
 from scalegate_schemas.objects.pods import Pod, PodSpec
 from scalegate_schemas.objects.quotas import QuotaScope, ResourceQuota
 from scalegate_schemas.objects.selectors import Requirement
+from scalegate_schemas.objects.storage import VolumeClaim
 from scalegate_schemas.units import NANO, quantity_text
 
 _DEVICES = ".deviceclass.resource.k8s.io/devices"
@@ -65,24 +66,32 @@ class Quotas:
     def shortages(self, wanted: Iterable[tuple[Pod, int]]) -> list[Obstacle]:
         """What stops these numbers of such pods, taken together."""
         needs: Counter[tuple[str, str, str]] = Counter()
-        limits = {}
+        quotas = {}
         for pod, count in wanted:
             for quota, key, amount in self._charges(pod):
                 needs[quota.namespace, quota.name, key] += amount * count
-                limits[quota.namespace, quota.name, key] = quota.spec.hard[key]
-        found = []
-        for (namespace, name, key), need in sorted((+needs).items()):
-            hard, used = limits[namespace, name, key], self._used(namespace, name)[key]
-            if used + need > hard:
-                allows = f"the ResourceQuota {name} allows {quantity_text(key, hard)}"
-                and_used = f" and {quantity_text(key, used, named=False)} is used" if used else ""
-                needed = quantity_text(key, need, named=False)
-                found.append(Obstacle(f"{allows}{and_used}, but it needs {needed}", need <= hard))
-        return found
+                quotas[quota.namespace, quota.name] = quota
+        found = (self._shortage(quotas[at[:2]], at[2], need) for at, need in sorted((+needs).items()))
+        return list(filter(None, found))
 
     def against_one_more(self, pod: Pod) -> list[str]:
         """Why one more such pod is not let in."""
         return [each.text for each in (self.refusal(pod), *self.shortages([(pod, 1)])) if each]
+
+    def against_replacing(self, pod: Pod) -> list[str]:
+        """Why an equal pod is not let in even once this one is gone."""
+        found = (self._shortage(quota, key, amount, freed=amount) for quota, key, amount in self._charges(pod))
+        return [each.text for each in (self.refusal(pod), *found) if each]
+
+    def against_claims_of(self, pod: Pod) -> list[str]:
+        """Why the resource claims of a pod that exists are not let in."""
+        usage = self._of_claims(pod)
+        quotas = (each for each in self._of(pod) if not each.scopes)
+        return self._against([quota for quota in quotas if quota.status.used], usage)
+
+    def against_volumes(self, claims: Sequence[VolumeClaim], namespace: str) -> list[str]:
+        quotas = [each for each in self._cluster.in_namespace(ResourceQuota, namespace) if not each.scopes]
+        return self._against(quotas, sum(map(_of_volume, claims), Counter()))
 
     def unchecked(self, pod: Pod, creates_volumes: bool) -> Iterator[str]:
         if self._cluster.has_gap("ResourceQuota", pod.namespace) or self._cluster.has_gap("LimitRange", pod.namespace):
@@ -96,6 +105,18 @@ class Quotas:
                 yield f"what the ResourceQuota {quota.name} allows of other objects than pods and claims"
             if any(each.scope_name == "CrossNamespacePodAffinity" for each in quota.scopes):
                 yield f"whether a preferred affinity brings it under the ResourceQuota {quota.name}"
+
+    def _against(self, quotas: Iterable[ResourceQuota], usage: Counter[str]) -> list[str]:
+        found = (self._shortage(each, key, usage[key]) for each in quotas for key in each.spec.hard if usage[key])
+        return [each.text for each in found if each]
+
+    def _shortage(self, quota: ResourceQuota, key: str, need: int, freed: int = 0) -> Obstacle | None:
+        hard, used = quota.spec.hard[key], self._used(quota.namespace, quota.name)[key] - freed
+        if used + need <= hard:
+            return None
+        allows = f"the ResourceQuota {quota.name} allows {quantity_text(key, hard)}"
+        and_used = f" and {quantity_text(key, used, named=False)} is used" if used > 0 else ""
+        return Obstacle(f"{allows}{and_used}, but it needs {quantity_text(key, need, named=False)}", need <= hard)
 
     def _of(self, pod: Pod) -> list[ResourceQuota]:
         return self._cluster.in_namespace(ResourceQuota, pod.namespace)
@@ -113,6 +134,8 @@ class Quotas:
         used = Counter(quota.status.used) - self._sum(quota, self._replaced)
         if unknown := quota.spec.hard.keys() - quota.status.used.keys():
             counted = self._sum(quota, self._cluster.in_namespace(Pod, namespace))
+            for claim in self._cluster.in_namespace(VolumeClaim, namespace):
+                counted.update(_of_volume(claim))
             used.update({key: counted[key] for key in unknown})
         return used
 
@@ -152,6 +175,12 @@ def _of_resources(spec: PodSpec) -> Counter[str]:
             usage[name] = amount
     usage.update({f"limits.{name}": total.limits.get(name, 0) for name in ("cpu", "memory", "ephemeral-storage")})
     return usage
+
+
+def _of_volume(claim: VolumeClaim) -> Counter[str]:
+    usage = {"persistentvolumeclaims": NANO, "requests.storage": claim.spec.size or 0}
+    of_class = {f"{claim.spec.storage_class_name}.storageclass.storage.k8s.io/{key}": n for key, n in usage.items()}
+    return Counter({**usage, **of_class, "count/persistentvolumeclaims": NANO})
 
 
 def _in_scope(quota: ResourceQuota, spec: PodSpec) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scalegate.discovery.groups import FoundGroups
 from scalegate.discovery.status import StatusReading, read_status
 from scalegate.discovery.unreadable import require_params
+from scalegate.simulation.quotas import Quotas
 from scalegate.snapshot.cluster import Cluster
 from scalegate.snapshot.groups import NodeGroups
 
@@ -37,6 +38,11 @@ class Simulation:
         from scalegate.snapshot.scheduler import Scheduler
 
         return Scheduler(self.snapshot)
+
+    @cached_property
+    def quotas(self) -> Quotas:
+        """For questions alone: nothing is charged to them."""
+        return Quotas(self.cluster)
 
     @cached_property
     def status(self) -> StatusReading:

@@ -2,13 +2,15 @@
 
 from scalegate.decisions.run import Run
 from scalegate.simulation.admitted import as_admitted, refusals
-from scalegate.simulation.quotas import Quotas
+from scalegate.wording import counted
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.workloads import Workload
 
+_EVENTS_OF = {"Deployment": "its ReplicaSet", "ReplicaSet": "the ReplicaSet", "StatefulSet": "the StatefulSet"}
+
 
 def why_pods_are_missing(run: Run, subject: str, unfinished: int) -> str:
-    """Empty if none are, or if the input doesn't show why."""
+    """Empty if none are."""
     item = next((each for each in run.cluster.all(Workload) if each.subject == subject), None)
     if not item or not (template := item.spec.template):
         return ""
@@ -21,5 +23,10 @@ def why_pods_are_missing(run: Run, subject: str, unfinished: int) -> str:
         return ""
     template = as_admitted(copied(template, metadata=copied(template.metadata, namespace=item.namespace)), run.cluster)
     pod = template.pod(item.namespace, item.name)
-    causes = refusals(template, run.cluster) + Quotas(run.cluster).against_one_more(pod)
-    return f"The API server would refuse a new pod of it: {'; '.join(causes)}." if causes else ""
+    causes = refusals(template, run.cluster) + run.quotas.against_one_more(pod)
+    if causes:
+        return f"The API server would refuse a new pod of it: {'; '.join(causes)}."
+    if item.kind not in _EVENTS_OF:
+        return ""
+    short = f"It has {unfinished:,} of the {counted(item.replicas, 'pod')} that it asks for."
+    return f"{short} The events of {_EVENTS_OF[item.kind]} say why."
