@@ -4,6 +4,13 @@ name: pending
 about: Is there room for this pod, now or on a node that is starting? Each pod is judged alone.
 
 rules: # top to bottom; the first match decides
+  - id: claims-refused
+    when: {claims.refused: {exists: true}}
+    verdict: unschedulable
+    reason: ClaimRefusedByQuota
+    message: "Its resource claims can't be made: {claims.refused}."
+    fix: Raise the quota, or wait until other pods give back their devices.
+
   - id: fits-a-ready-node
     when: {ready.count: {gt: 0}}
     verdict: fits

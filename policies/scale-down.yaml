@@ -206,6 +206,16 @@ rules: # top to bottom; the first match decides
     message: The autoscaler would try to drain it for ever, as the eviction API refuses {pods.drainRefused}.
     fix: Fix the budgets that select {pods.drainRefused}.
 
+  - id: drain-waits-for-a-claim
+    partOf: drain-would-fail
+    when: {pods.sharingAClaim: {exists: true}}
+    verdict: keep
+    reason: DrainWouldFail
+    message: >-
+      Its drain would never finish. {pods.sharingAClaim} share a claim, which stays here until all have left,
+      and their budget waits for the first to start elsewhere.
+    fix: Give each pod a claim of its own, from a ResourceClaimTemplate. Or let the budget allow them all to go at once.
+
   - id: may-be-starting
     when: {readiness.awaitedBy: {exists: true}}
     verdict: keep

@@ -158,6 +158,13 @@ rules: # top to bottom; the first match decides
     message: The pod of {pod.workload} is {pod.age} old, and its scale-up delay has not passed.
     fix: Wait, or shorten --new-pod-scale-up-delay and the pod's annotation pod-scale-up-delay.
 
+  - id: claims-refused
+    when: {demand.claimsRefused: {exists: true}}
+    verdict: stay
+    reason: ClaimRefusedByQuota
+    message: "The resource claims of {pod.workload} can't be made: {demand.claimsRefused}."
+    fix: Raise the quota, or wait until other pods give back their devices.
+
   - id: consumes-request
     when: {params.enable-provisioning-requests: true, demand.provisioningRequest: {exists: true}}
     verdict: stay

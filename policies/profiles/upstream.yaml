@@ -20,3 +20,11 @@ changes:
       reason: Unneeded
       message: The autoscaler finds it unneeded, but every drain fails, as the eviction API refuses {pods.drainRefused}.
       fix: Fix the budgets that select {pods.drainRefused}.
+  - replace:
+      id: drain-waits-for-a-claim
+      partOf: drain-would-fail
+      when: {pods.sharingAClaim: {exists: true}}
+      verdict: keep
+      reason: Unneeded
+      message: The autoscaler finds it unneeded, but no drain finishes, as {pods.sharingAClaim} share a claim.
+      fix: Give each pod a claim of its own, from a ResourceClaimTemplate.

@@ -42,6 +42,11 @@ tests:
     facts: {group.name: gpu, group.size: 3, node.gpus: 2, utilization.value: 0.5}
     expect: {verdict: keep, rule: gpus-in-use}
 
+  - name: upstream calls a node unneeded though its pods wait for a shared claim
+    profiles: upstream
+    facts: {group.name: general, group.size: 3, pods.sharingAClaim: [ml/a, ml/b]}
+    expect: {verdict: keep, reason: Unneeded}
+
   - name: upstream calls a node unneeded though its drain fails
     profiles: upstream
     facts: {group.name: general, group.size: 3, pods.drainRefused: [shop/cart]}

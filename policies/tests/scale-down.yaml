@@ -69,6 +69,10 @@ tests:
     facts: {<<: *grouped, pods.waiting: [ml/train]}
     expect: {verdict: keep, reason: BlockedByOnCompletionPod}
 
+  - name: a node whose pods wait for each other to give up a claim stays
+    facts: {<<: *grouped, pods.sharingAClaim: [ml/a, ml/b]}
+    expect: {verdict: keep, reason: DrainWouldFail}
+
   - name: a node whose drain would fail stays
     facts: {<<: *grouped, pods.drainRefused: [shop/cart]}
     expect: {verdict: keep, reason: DrainWouldFail}

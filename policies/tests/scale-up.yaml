@@ -34,6 +34,10 @@ tests:
     facts: {pod.age: 11m, demand.delay: 10m}
     expect: {verdict: grow, reason: TriggeredScaleUp}
 
+  - name: a pod whose claims a quota refuses
+    facts: {demand.claimsRefused: the quota is used up}
+    expect: {verdict: stay, reason: ClaimRefusedByQuota}
+
   - name: a pod that consumes a request
     facts: {demand.provisioningRequest: job}
     expect: {verdict: stay, reason: ConsumesProvisioningRequest}

@@ -22,6 +22,10 @@ apiVersion: scalegate/v1
 kind: PolicyTest
 policy: pending
 tests:
+  - name: room is no use to a pod whose claims a quota refuses
+    facts: {ready.count: 1, claims.refused: the quota is used up}
+    expect: {verdict: unschedulable, reason: ClaimRefusedByQuota}
+
   - name: a ready node comes before a starting one
     facts: {ready.count: 1, starting.count: 1}
     expect: {verdict: fits, reason: FitsReadyNode}

@@ -7,6 +7,7 @@ from scalegate.decisions.cluster_notes import cluster_notes, note_cluster
 from scalegate.decisions.eviction import Eviction, blocks_node
 from scalegate.decisions.karpenter import follows_karpenter
 from scalegate.decisions.run import Derivers, Judgement, Run
+from scalegate.facts.claims import held_by_a_shared_claim
 from scalegate.facts.cluster import cluster_facts
 from scalegate.facts.karpenter import NOT_KARPENTERS
 from scalegate.facts.utilization import utilization
@@ -114,7 +115,7 @@ class Candidate:
                 kind = "refused" if eviction.outputs.drain_would_fail else eviction.verdict
                 found[kind].append(pod.namespaced_name)
         blocking, waiting, undecided, refused = map(tuple, found.values())
-        with_claims = (pod for pod in self.pods if pod.shared_spec.resource_claims and not pod.daemon_set)
+        with_claims = [pod for pod in self.pods if pod.shared_spec.resource_claims and not pod.daemon_set]
         return ResidentFacts(
             count=len(self.pods),
             with_claims=tuple(pod.namespaced_name for pod in with_claims),
@@ -122,6 +123,7 @@ class Candidate:
             waiting=waiting,
             undecided=undecided,
             drain_refused=refused,
+            sharing_a_claim=held_by_a_shared_claim(self.run.budgets, with_claims, self.run) if with_claims else (),
         )
 
     @cached_property

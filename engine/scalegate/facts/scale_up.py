@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from scalegate.facts.claims import why_no_claims
 from scalegate.simulation.amounts import gpus_in
 from scalegate.simulation.karpenter.catalog import catalog_of
 from scalegate.simulation.new_nodes import add_nodes
@@ -41,6 +42,7 @@ def demand_facts(sim: Simulation, pod: Pod, has_room: bool = False) -> DemandFac
         resources=tuple(sorted(requests.keys() - {"pods"})),
         delay=delay,
         provisioning_request=consumed_request(pod),
+        claims_refused=why_no_claims(sim, pod),
     )
 
 

@@ -73,7 +73,7 @@ def _write_verdict(terminal: Terminal, trace: Trace, answer: Explanation, most: 
     growing = [each.decision.subject for each in added if each.add and decision.verdict == "unschedulable"]
     repeated = any(blocker.fix == decision.fix for blocker in answer.blockers) or "scalegate explain" in decision.fix
     expected = answer.scale_up.need_no_node if answer.scale_up and decision.verdict == "unschedulable" else ()
-    expected_soon = decision.subject in expected and not growing
+    expected_soon = decision.subject in expected and not (growing or details["nodeCount"] or "startingNodes" in details)
     shown = copied(decision, fix="") if repeated else decision
     write_cause(terminal, shown, with_fixes=not (growing or expected_soon))
     if expected_soon:

@@ -116,8 +116,12 @@ class Compiler:
                 self._notes.append(self._rule(self._unique(operand), overlay))
 
     def _replace(self, index: int, rule: Rule) -> None:
-        """New words don't bring back a rule that a profile has disabled. Another condition or verdict does."""
-        if (rule.when, rule.verdict) != (self._rules[index].when, self._rules[index].verdict):
+        """New words don't bring back a rule that a profile has disabled. Another condition or verdict does.
+
+        So does `partOf`, for a part that went with the rule that it belongs to.
+        """
+        old = self._rules[index]
+        if (rule.when, rule.verdict) != (old.when, old.verdict) or "partOf" in rule.typed:
             self._absent.discard(rule.id)
         self._rules[index] = rule
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property, reduce
 from itertools import compress
@@ -13,8 +14,9 @@ from scalegate.snapshot.devices.requests import fewest_devices
 from scalegate.snapshot.filters import Check
 from scalegate.snapshot.filters.spread import spread_domains
 from scalegate.snapshot.nodes import Column, Mask, NodeTable
+from scalegate.snapshot.refusals import UndecidedError
 from scalegate.snapshot.scheduler import Feasibility
-from scalegate.wording import capitalized, counted, nodes_refused, some_of
+from scalegate.wording import capitalized, counted, nodes_refused, predicate, some_of
 from scalegate_schemas.answers.base import Refused
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.devices import DeviceClass, ResourceSlice
@@ -93,8 +95,9 @@ class RefusalExplainer:
         if resource == "pods":
             return "", "Raise the kubelet's maxPods, or add a node."
         snapshot = self._sim.snapshot
-        if not self._new and snapshot.devices.is_needed_by(pod) and not snapshot.devices.serves(resource):
-            nodes = nodes & snapshot.devices.candidates(snapshot.devices.demand(pod), self._table)
+        if snapshot.devices.is_needed_by(pod) and not snapshot.devices.serves(resource):
+            suited = snapshot.devices.pinned if self._new else snapshot.devices.candidates
+            nodes = nodes & suited(snapshot.devices.demand(pod), self._table)
             if not nodes.any():  # More room would not help on them.
                 return _NO_ADVICE
         free, wanted = np.maximum(snapshot.free(resource)[nodes], 0), pod.requests[resource]
@@ -114,6 +117,8 @@ class RefusalExplainer:
             in_total = f"The nodes have {format_amount(resource, total)} free in total"
             detail = f"{asks}. {in_total}, but none has more than {at_most}."
             more = "move pods so that one node has enough free"
+        if snapshot.devices.demand(pod).pins:
+            return detail, capitalized(f"{lower}make room on the node that has its claim.")
         return detail, capitalized(f"{lower}{more if sizes[nodes].max() >= wanted else 'add a larger node'}.")
 
     def _node_affinity(self, pod: Pod, _: str, nodes: Mask) -> Advice:
@@ -210,15 +215,19 @@ class RefusalExplainer:
         detail = f"The pod doesn't tolerate the taint {shown}{only}."
         if key.startswith("node.kubernetes.io/"):
             return detail, "Kubernetes sets this taint for the node's state, so fix the node."
-        if not self._would_suit(pod, nodes):
-            return detail, ""
+        if why_not := self._why_not_anyway(pod, nodes):
+            return f"{detail} Tolerating it would not help: {why_not}.", ""
         value = f'value: "{taint.value}"' if taint.value else "operator: Exists"
         return detail, f"If it belongs there, add the toleration {{key: {key}, {value}, effect: {taint.effect}}}."
 
-    def _would_suit(self, pod: Pod, nodes: Mask) -> bool:
-        """Taints are all that keeps the pod off one of the nodes."""
+    def _why_not_anyway(self, pod: Pod, nodes: Mask) -> str:
+        """Empty if taints are all that keeps the pod off one of the nodes, or if that can't be known."""
         tolerating = copied(pod, spec=copied(pod.spec, tolerations=(Toleration(operator="Exists"),)))
-        return bool(self._sim.scheduler.passing(tolerating, nodes)[0].any())
+        with suppress(UndecidedError):
+            found = self._sim.scheduler.feasibility(tolerating, nodes)
+            of_new_node = (f"a new node {predicate(each.text)}" for each in found.refusals)
+            return "" if found.passing.any() else "; ".join(of_new_node) if self._new else found.why_not()
+        return ""
 
     def _spread(self, pod: Pod, key: str, nodes: Mask) -> Advice:
         codes, values = self._table.domains(key)
@@ -261,7 +270,11 @@ class RefusalExplainer:
         free = {driver: counts[nodes] for driver, counts in self._free_devices.items()}
         asks = f"The pod claims {counted(wanted, 'device') if wanted else 'all devices of a kind'}"
         if not (free := {driver: counts[counts >= 0] for driver, counts in free.items() if counts.max() >= 0}):
-            fix = "" if self._new else "Check that the DRA driver runs, and publishes its ResourceSlices."
+            fix = (
+                ""
+                if self._new or self._free_devices
+                else "Check that the DRA driver runs, and publishes its ResourceSlices."
+            )
             return f"{asks}, and {self._the_nodes(nodes)} no devices of its own.", fix
         has = "; ".join(
             f"{name} has {each.sum()} free, and at most {each.max()} on one node" for name, each in free.items()

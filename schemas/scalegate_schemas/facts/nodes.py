@@ -129,6 +129,7 @@ class ResidentFacts(FactGroup):
     undecided: Names = Field((), description="Pods whose verdict is undecided.")
     with_claims: Names = Field((), description="Pods that have resource claims, DaemonSet pods apart.")
     drain_refused: Names = Field((), description="Pods that the eviction API would refuse to evict.")
+    sharing_a_claim: Names = Field((), description="Pods with one claim here, which a budget lets go only in part.")
 
 
 class MoveFacts(FactGroup):

@@ -18,6 +18,7 @@ class DemandFacts(FactGroup):
         None, description="Its annotation pod-scale-up-delay; absent if it has no valid one."
     )
     provisioning_request: str | None = Field(None, description="The ProvisioningRequest that it consumes, if any.")
+    claims_refused: str | None = Field(None, description="Why a quota refuses the claims that are to be made for it.")
 
 
 class GrowingGroupFacts(GroupFacts):

@@ -33,6 +33,12 @@ class FitFacts(FactGroup):
     why_not: str = Field("", description="What rules out the others, with a count of nodes per cause.")
 
 
+class ClaimFacts(FactGroup):
+    """The resource claims that are to be made from the pod's templates."""
+
+    refused: str | None = Field(None, description="Why a quota refuses them.")
+
+
 class YoungFacts(FactGroup):
     """Ready nodes under max-node-startup-time old that the pod would fit but for what they may yet gain or lose."""
 

@@ -19,7 +19,13 @@ NOMINATION = Vocabulary(
 PENDING = Vocabulary(
     "pending",
     ("fits", "upcoming", "unschedulable"),
-    {**_POD, "ready": scheduling.FitFacts, "starting": scheduling.FitFacts, "young": scheduling.YoungFacts},
+    {
+        **_POD,
+        "ready": scheduling.FitFacts,
+        "starting": scheduling.FitFacts,
+        "young": scheduling.YoungFacts,
+        "claims": scheduling.ClaimFacts,
+    },
     costly=frozenset({"ready", "starting"}),
     outputs=NoOutputs,
 )

@@ -14,7 +14,7 @@ from scalegate.simulation.provisioning import pods_wanted
 from scalegate.simulation.quotas import Obstacle
 from scalegate.snapshot.nodes import Mask
 from scalegate.verbs.fit.jobs import Job
-from scalegate_schemas.facts.scheduling import FitFacts, TrialFacts
+from scalegate_schemas.facts.scheduling import ClaimFacts, FitFacts, TrialFacts
 from scalegate_schemas.facts.vocabularies import CAPACITY, PENDING
 from scalegate_schemas.objects.autoscaling import ProvisioningRequest
 from scalegate_schemas.objects.pods import Pod
@@ -59,6 +59,7 @@ def _judge_pod(run: Run, pod: Pod, subject: str, json: bytes | None) -> Judgemen
             return on(run.snapshot.table.named(run.starting))
 
     derivers = {**run.pod_derivers, "ready": on_ready_nodes, "starting": on_starting_nodes}
+    derivers["claims"] = lambda _: ClaimFacts()  # Quotas have been asked about them already.
     if json:
         derivers["object"] = lambda _: msgspec.json.decode(json) | {"status": {"phase": "Pending"}}
     return run.judge(PENDING, pod, derivers, subject)
