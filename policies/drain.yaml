@@ -141,6 +141,9 @@ rules: # top to bottom; the first match decides
       - do: add-replica
         when: {budget.expectedPods: 1}
         risk: The workload must be able to run as two copies, and the second one takes room.
+        cautions:
+          - when: {pod.volumeClaims: {gt: 0}}
+            warn: The second pod gets an empty volume, and traffic too. A database needs replication first.
       - do: relax-budget
         risk: One pod at a time may be down.
         cautions:
@@ -319,7 +322,7 @@ notes: # every one that matches applies
   - id: workload-down
     when: {replacement.workloadDown: true, pod.controllerKind: {exists: true, not: Job}}
     warn: Its workload has no ready pod until a replacement is ready.
-    fix: "Run two or more replicas, with a budget of maxUnavailable: 1."
+    fix: "If it can run as several replicas, give it two or more, and a budget of maxUnavailable: 1."
 
   - id: returns-to-node
     when: {all: [*evicted, *returns]}

@@ -224,6 +224,9 @@ rules: # top to bottom; the first match decides
         do: add-replica
         when: {budget.expectedPods: 1, budget.unhealthyPods: 0}
         risk: The workload must be able to run as two copies, and the second one takes room.
+        cautions:
+          - when: {pod.volumeClaims: {gt: 0}}
+            warn: The second pod gets an empty volume, and traffic too. A database needs replication first.
       - &relax-budget
         do: relax-budget
         when: {budget.unhealthyPods: 0}

@@ -330,6 +330,13 @@ notes: # every one that matches applies
     warn: The autoscaler would remove it without looking for other devices for {pods.withClaims}, which may stay pending.
     fix: *turn-on-dra
 
+  - id: claim-template-gone
+    when: {decision.verdict: remove, pods.withoutTemplate: {exists: true}}
+    warn: >-
+      The ResourceClaimTemplate of {pods.withoutTemplate} is gone, so no pod can start in its place.
+      A budget may then stop the drain.
+    fix: Create the template again.
+
   - id: unneeded-and-drain-fails
     when: {node.failedDrains: {gt: 0}, node.unneededFor: {exists: true}}
     warn: >-

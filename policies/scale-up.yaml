@@ -297,3 +297,10 @@ notes: # every one that matches applies
       pod.claims: 0
     warn: "{pod.workload} asks for no GPU, and may start a GPU node of {group.name}, as that group has no taint."
     fix: Taint the group's nodes, for example with nvidia.com/gpu:NoSchedule, and let GPU pods tolerate that.
+
+  - id: group-spans-zones
+    when: {decision.verdict: grow, choice.zoneBound: {exists: true}}
+    warn: >-
+      {choice.zoneBound} fits only some zones of {group.name}. The autoscaler tries one sample node of a group, and the
+      cloud chooses the zone. So it may add no node, or one in the wrong zone.
+    fix: Use one group for each zone, with --balance-similar-node-groups.

@@ -73,6 +73,10 @@ tests:
     facts: {<<: *grouped, pods.sharingAClaim: [ml/a, ml/b]}
     expect: {verdict: keep, reason: DrainWouldFail}
 
+  - name: a pod that can't be replaced is named when its node goes
+    facts: {<<: *grouped, pods.withoutTemplate: [ml/a]}
+    expect: {verdict: remove, notes: [claim-template-gone]}
+
   - name: a node whose drain would fail stays
     facts: {<<: *grouped, pods.drainRefused: [shop/cart]}
     expect: {verdict: keep, reason: DrainWouldFail}

@@ -38,6 +38,10 @@ tests:
     facts: {demand.claimsRefused: the quota is used up}
     expect: {verdict: stay, reason: ClaimRefusedByQuota}
 
+  - name: a group that spans zones may not grow where the pod needs it
+    facts: {choice.added: 1, choice.zoneBound: [StatefulSet/shop/db]}
+    expect: {verdict: grow, notes: [group-spans-zones]}
+
   - name: a pod that consumes a request
     facts: {demand.provisioningRequest: job}
     expect: {verdict: stay, reason: ConsumesProvisioningRequest}

@@ -211,3 +211,9 @@ def test_a_pending_pod_that_has_room_is_trusted_to_start_only_at_first(state, mi
     objects = [*replicas("web", "a"), waiting, claim, budget("web", {"app": "web"}, minAvailable=least)]
     report = drain("a", [node("a"), node("0"), *objects])
     assert (decision(report, "a").verdict, noted(report, "assumed-to-start")) == (verdict, warned)
+
+
+def test_the_finished_pod_of_a_job_that_stops_a_budget_is_named():
+    done = pod("migrate", "b", owner="Job/migrate", labels={"app": "web"}, status={"phase": "Succeeded"})
+    report = drain("a", [*NODES, *replicas("web", "a", "b"), done, one_at_a_time("web", allowed=0)])
+    assert "Job migrate has no scale" in decision(report, "web-0").message

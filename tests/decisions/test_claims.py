@@ -49,6 +49,8 @@ def test_a_replacement_needs_the_template_of_its_claim(template, finishes):
         objects.append(pod(name, "a", labels=APP, resourceClaims=uses_template("one"), status=status))
         objects.append(owned_by(reserved(claim(name, on="a", first=first), name), f"Pod/{name}"))
     assert can_drain("a", objects, now=NOW).finishes == finishes
+    answer = plan(objects, now=NOW, params={"scale-down-utilization-threshold": 1.1})
+    assert [each.caveat for each in answer.warnings if each.code == "claim-template-gone"] == [True] * (not finishes)
 
 
 @pytest.mark.parametrize(("used", "verdicts"), [("1", ("fits", "grow")), ("2", ("unschedulable", "stay"))])

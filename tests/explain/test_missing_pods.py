@@ -16,7 +16,7 @@ JOB = workload("Job", "web")
         ([workload("Deployment", "web"), FULL, pod("other", "a")], "the ResourceQuota team allows 1"),
         ([workload("Deployment", "web", 2), FULL, pod("p", "a", owner="Deployment/web")], "the ResourceQuota team"),
         ([workload("Deployment", "web", priorityClassName="hgih"), CLASSES], "PriorityClass hgih doesn't exist"),
-        ([workload("StatefulSet", "web", 2)], "It has 0 of the 2 pods that it asks for. The events of the StatefulSet"),
+        ([workload("StatefulSet", "web", 2), pod("p", "a", owner="StatefulSet/web")], "It has 1 of the 2 pods that it"),
         ([workload("Deployment", "web", 0)], "It asks for none."),
         ([{**JOB, "spec": JOB["spec"] | {"suspend": True}}], "It is suspended."),
     ],

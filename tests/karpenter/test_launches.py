@@ -2,7 +2,7 @@ import pytest
 
 import scalegate
 from tests.authoring.documents import overlay
-from tests.builders import decisions, node, node_group, obj, outcomes, pod
+from tests.builders import decisions, node, node_group, obj, outcomes, pod, workload
 from tests.karpenter import objects as o
 
 LANE = {"key": "lane", "effect": "NoSchedule"}
@@ -294,6 +294,14 @@ def test_a_node_that_has_joined_without_its_labels_causes_no_second_launch():
     del claim["status"]["nodeName"]
     claim["metadata"]["labels"], new["metadata"]["labels"] = dict(claim["metadata"]["labels"]), {}
     assert types(o.node_pool(), o.node_claim(FULL[0]), new, claim, o.pod("web")) == {"work": []}
+
+
+def test_no_toleration_is_advised_where_a_daemon_set_has_the_pods_host_port():
+    agent, waiting = workload("DaemonSet", "agent", tolerations=[{"operator": "Exists"}]), o.pod("web")
+    for spec in agent["spec"]["template"]["spec"], waiting["spec"]:
+        spec["containers"][0]["ports"] = [{"containerPort": 80, "hostPort": 80}]
+    found = launches(o.node_pool(template={"taints": [LANE]}), agent, waiting)["work"]
+    assert ("taint" in found.message, found.fix) == (True, "")
 
 
 def test_a_pod_that_a_launched_claim_will_take_is_given_no_fix(cli, write):

@@ -15,9 +15,9 @@ def quota(pods):
 
 
 def kinds(objects):
-    """Of the changes that plan and can-drain advise, which must agree."""
+    """Of the first changes that plan and can-drain advise, which must agree."""
     (of_drain,) = can_drain("a", [SPARE, *objects], now=NOW).drain.changes.values()
-    (fix,) = planned(objects).fixes
+    fix = planned(objects).fixes[0]
     assert [each.kind for each in of_drain] == [each.kind for each in fix.changes]
     return [each.kind for each in fix.changes]
 
@@ -134,3 +134,19 @@ def test_a_surge_pod_needs_room_beside_its_shared_claim(cpu, warned):
     objects = [*own, node("a", cpu="3"), *devices]
     (change,) = explain("pod/cart-a", [SPARE, *objects], now=NOW).changes[0]
     assert ("where its claim gpu is" in " ".join(change.cautions)) == warned
+
+
+def test_a_second_replica_of_a_database_has_a_caution():
+    mounts = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data-cart-a"}}]}
+    fixes = planned([node("a"), *app("a", on_pods=mounts), TIGHT]).fixes
+    assert [(fix.changes[0].kind, "empty volume" in str(fix.cautions)) for fix in fixes] == [
+        ("add-replica", True),
+        ("relax-budget", False),
+    ]
+
+
+@pytest.mark.parametrize(("name", "refused"), [("gone", True), ("high", False), ("system-node-critical", False)])
+def test_a_replacement_needs_its_priority_class(name, refused):
+    high = obj("scheduling.k8s.io/v1", "PriorityClass", "high", value=10)
+    own = app("a", annotations=PINNED, priorityClassName=name, on_pods={"priority": 10})
+    assert ("would lose the pod" in cautions([*own, node("a"), high])) == refused

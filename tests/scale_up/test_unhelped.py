@@ -2,8 +2,9 @@
 
 import pytest
 
+from scalegate import explain
 from scalegate.decisions.scale_up.results import MOST_EXPLAINED
-from tests.builders import HOST, ZONE, evaluate, obj, pod, taint
+from tests.builders import HOST, NOW, ZONE, decisions, evaluate, node, obj, pod, taint
 from tests.scale_up.scenes import empty_group, replicas
 
 
@@ -36,3 +37,17 @@ def test_a_toleration_is_advised_only_where_the_volume_can_be_reached(zone, advi
 def test_no_group_is_to_be_labelled_with_one_nodes_name():
     (found,) = evaluate([empty_group("g"), pod("p", nodeSelector={HOST: "gone"})]).unhelped
     assert (found.fixes, "a name of its own" in found.why_not["NodeGroup/g"]) == ([], True)
+
+
+@pytest.mark.parametrize(("selector", "warned"), [({ZONE: "b"}, True), ({}, False)])
+def test_a_pod_that_fits_one_zone_of_a_group_is_promised_no_node(selector, warned):
+    full = [each for zone in "ab" for each in (node(zone, labels={ZONE: zone}), pod(f"load-{zone}", zone, cpu="4"))]
+    answer = explain("pod/p", [*full, pod("p", nodeSelector=selector)], now=NOW)
+    assert ("group-spans-zones" in [each.code for each in answer.warnings]) == warned
+    assert answer.groups[0].basis == f"like {selector.get(ZONE, 'a')}"
+
+
+def test_labels_that_no_one_node_has_together_are_all_named():
+    nodes = node("a", labels={ZONE: "a", "spot": "yes"}), node("c", labels={ZONE: "c", "spot": "no"})
+    found = decisions("pending", [*nodes, pod("p", nodeSelector={ZONE: "c", "spot": "yes"})])["p"]
+    assert all(part in found.message for part in (f"{ZONE}=c", "spot=yes", "none of those nodes has all of that"))

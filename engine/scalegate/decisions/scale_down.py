@@ -12,6 +12,7 @@ from scalegate.facts.cluster import cluster_facts
 from scalegate.facts.karpenter import NOT_KARPENTERS
 from scalegate.facts.utilization import utilization
 from scalegate.progress import tracked
+from scalegate.simulation.admitted import missing_claim_template
 from scalegate.simulation.drain import Drain, drain
 from scalegate.simulation.without import without_claims
 from scalegate.snapshot.nodes import Mask
@@ -124,6 +125,9 @@ class Candidate:
             undecided=undecided,
             drain_refused=refused,
             sharing_a_claim=held_by_a_shared_claim(self.run.budgets, with_claims, self.run) if with_claims else (),
+            without_template=tuple(
+                pod.namespaced_name for pod in with_claims if missing_claim_template(pod, self.run.cluster)
+            ),
         )
 
     @cached_property

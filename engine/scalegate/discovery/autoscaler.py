@@ -14,6 +14,7 @@ from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.devices import ResourceSlice
 from scalegate_schemas.objects.nodes import Node
+from scalegate_schemas.objects.workloads import Workload
 from scalegate_schemas.report import Autoscaler, Notice
 
 NAME = "Cluster Autoscaler"
@@ -66,6 +67,12 @@ class _Search:
         library, notices = with_flags(library.setting(not_passed, Origin.CLUSTER, pod.subject), pod)
         self.notices += notices
         self.result.found += [f"{pod.subject} and its flags", *self._dra_state(library)]
+        if any(each.subject == pod.subject and not each.replicas for each in self._cluster.all(Workload)):
+            message = "It is scaled to zero, so no node is added or removed. This is what it would do if it ran."
+            fix = "Scale it up again."
+            self.notices.append(
+                Notice(code="autoscaler-stopped", subject=pod.subject, message=message, fix=fix, caveat=True)
+            )
         if other := next((each for each in self._pods if (each.words, each.version) != (pod.words, pod.version)), None):
             message = f"Its version and flags count for every node, and those of {other.subject} differ."
             self.notices.append(Notice(code="several-autoscalers", subject=pod.subject, message=message, caveat=True))

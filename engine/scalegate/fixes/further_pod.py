@@ -8,7 +8,7 @@ from functools import reduce
 from operator import and_
 
 from scalegate.fixes.patches import Site
-from scalegate.simulation.admitted import as_admitted, refusals
+from scalegate.simulation.admitted import as_admitted, missing_claim_template, refusals
 from scalegate.simulation.edits import part_of
 from scalegate_schemas.changes import Change
 from scalegate_schemas.copying import copied
@@ -46,8 +46,9 @@ def cautions_for(site: Site, change: Change) -> list[str]:
     if not (pod := site.pod) or not pod.metadata.controller:
         return []
     cluster = site.patcher.cluster
-    template = as_admitted(Template(metadata=pod.metadata, spec=pod.spec), cluster)
+    template = as_admitted(Template(metadata=pod.metadata, spec=copied(pod.spec, priority=None)), cluster)
     causes = refusals(template, cluster) or site.patcher.quotas.against_replacing(copied(pod, spec=template.spec))
+    causes += (f"the ResourceClaimTemplate {it} is gone" for it in [missing_claim_template(pod, cluster)] if it)
     if causes:
         workload = cluster.workload_of(pod)
         return [f"{workload} would lose the pod, as a new one is refused: {causes[0]}. Repair that first."]

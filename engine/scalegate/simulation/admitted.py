@@ -7,7 +7,8 @@ from scalegate.simulation.limit_ranges import depends_on_order, violations, with
 from scalegate.snapshot.cluster import Cluster
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.classes import PriorityClass, RuntimeClass
-from scalegate_schemas.objects.pods import PodSpec, Template
+from scalegate_schemas.objects.devices import ResourceClaimTemplate
+from scalegate_schemas.objects.pods import Pod, PodSpec, Template
 from scalegate_schemas.objects.quotas import LimitRange
 from scalegate_schemas.units import NANO, quantity_text
 
@@ -54,6 +55,13 @@ def refusals(admitted: Template, cluster: Cluster) -> list[str]:
     ranges = cluster.in_namespace(LimitRange, admitted.metadata.namespace)
     amounts = list(violations(admitted.spec, ranges)) or _against_own_limits(admitted.spec)
     return [*(f"the {kind} {name} doesn't exist" for kind, name in missing), *amounts]
+
+
+def missing_claim_template(pod: Pod, cluster: Cluster) -> str | None:
+    """The pod keeps its claim, but one that takes its place gets none."""
+    names = filter(None, (each.resource_claim_template_name for each in pod.shared_spec.resource_claims))
+    gone = (name for name in names if not cluster.get(ResourceClaimTemplate, name, pod.namespace))
+    return next(gone, None) if cluster.has_all("ResourceClaimTemplate", pod.namespace) else None
 
 
 def is_exclusive(resource: str) -> bool:

@@ -1,7 +1,7 @@
 """What a disruption budget allows, and why it allows nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from operator import attrgetter
@@ -123,7 +123,9 @@ class Budgets:
     def _why(self, budget: Budget) -> Exhaustion:
         status, pods = self.status(budget), self.pods(budget)
         expected, unhealthy = status.expected_pods or len(pods), [pod for pod in pods if not is_healthy(pod)]
-        owners = {owner for pod in pods if (owner := pod.metadata.controller) and owner.kind in _WITHOUT_SCALE}
+        # The controller looks up the scale of a finished pod's owner too.
+        counted_from = (*pods, *self._finished.get(budget.subject, ()))
+        owners = {owner for pod in counted_from if (owner := pod.metadata.controller) and owner.kind in _WITHOUT_SCALE}
         if owners and _needs_scale(budget):
             return Exhaustion(budget, "no-scale", status, unhealthy, sorted({f"{it.kind} {it.name}" for it in owners}))
         lasting = expected if _needs_scale(budget) else expected - self._surge(pods)
@@ -144,9 +146,16 @@ class Budgets:
 
     @cached_property
     def _pods(self) -> dict[str, list[Pod]]:
+        return self._by_budget(pod for pod in self.cluster.all(Pod) if not pod.finished)
+
+    @cached_property
+    def _finished(self) -> dict[str, list[Pod]]:
+        return self._by_budget(pod for pod in self.cluster.all(Pod) if pod.finished)
+
+    def _by_budget(self, pods: Iterable[Pod]) -> dict[str, list[Pod]]:
         selected = defaultdict(list)
-        for pod in self.cluster.all(Pod):
-            for budget in () if pod.finished else self.cluster.budgets_of(pod):
+        for pod in pods:
+            for budget in self.cluster.budgets_of(pod):
                 selected[budget.subject].append(pod)
         return selected
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from scalegate.simulation.admitted import missing_claim_template
 from scalegate.simulation.new_nodes import add_nodes, like_node
 from scalegate.simulation.preemption import Preemption
 from scalegate.simulation.replicas import PodIndex, ReadyReplicas, Replica, controller_of
@@ -23,9 +24,8 @@ from scalegate.snapshot.scheduler import Placement
 from scalegate.wording import nodes_refused
 from scalegate_schemas.answers.drain import Procedure
 from scalegate_schemas.copying import copied
-from scalegate_schemas.objects.devices import ResourceClaimTemplate
 from scalegate_schemas.objects.nodes import CORDON, Node, Toleration
-from scalegate_schemas.objects.pods import Pod, PodClaim
+from scalegate_schemas.objects.pods import Pod
 
 T = TypeVar("T")
 
@@ -194,7 +194,7 @@ class Maintenance:
         if any(volume.source == "ephemeral" for volume in spec.volumes):
             spec = copied(spec, volumes=tuple(volume for volume in spec.volumes if volume.source != "ephemeral"))
             replica.unchecked.add("where the new ephemeral volumes of its replacement can be created")
-        if any(self._lacks_template(each, pod.namespace) for each in spec.resource_claims):
+        if spec.resource_claims and missing_claim_template(pod, self._sim.cluster):
             # Under other names they are new claims, which can't be made.
             claims = tuple(copied(each, name=f"{each.name}:new") for each in spec.resource_claims)
             spec = copied(spec, resource_claims=claims)
@@ -202,11 +202,6 @@ class Maintenance:
         return copied(
             pod, spec=spec, metadata=copied(pod.metadata, deletion_timestamp=None) if deleted else pod.metadata
         )
-
-    def _lacks_template(self, claim: PodClaim, namespace: str) -> bool:
-        cluster, name = self._sim.cluster, claim.resource_claim_template_name
-        listed = cluster.has_all("ResourceClaimTemplate", namespace)
-        return bool(name) and listed and not cluster.get(ResourceClaimTemplate, name, namespace)
 
     def _queue_unbound_pods(self, chosen: set[str]) -> None:
         """Those that have room start, unless that room is on a chosen node. The others wait for more."""

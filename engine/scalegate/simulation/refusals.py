@@ -129,10 +129,14 @@ class RefusalExplainer:
             return _NO_ADVICE
         if self._new and any(each.key == HOSTNAME and each.operator == "In" for each in lacking):
             return f"The pod selects {_wanted(lacking)}, and a new node has a name of its own.", ""
-        where = "the group's nodes and its template" if self._new else "a node"
-        fix = f"Change the pod's selector, or label {where} to match {_wanted(lacking)}."
         # If other nodes match, the trouble is what rules those out.
         some_match = any((self._table.labelled(always + term) & self._among).any() for term in terms if always + term)
+        if not self._new and (self._table.labelled(lacking) & nodes).any():  # Each part is met, on other nodes.
+            whole = _wanted(next(always + term for term in terms if set(lacking) <= {*always, *term}))
+            fix = "" if some_match else "Change the pod's selector, or add such a node."
+            return f"The pod selects {whole}, and none of those nodes has all of that.", fix
+        where = "the group's nodes and its template" if self._new else "a node"
+        fix = f"Change the pod's selector, or label {where} to match {_wanted(lacking)}."
         return f"The pod selects {self._unmet(lacking, nodes)}.", "" if some_match else fix
 
     def _missing_claim(self, pod: Pod, name: str, _: Mask) -> Advice:

@@ -130,6 +130,7 @@ class ResidentFacts(FactGroup):
     with_claims: Names = Field((), description="Pods that have resource claims, DaemonSet pods apart.")
     drain_refused: Names = Field((), description="Pods that the eviction API would refuse to evict.")
     sharing_a_claim: Names = Field((), description="Pods with one claim here, which a budget lets go only in part.")
+    without_template: Names = Field((), description="Pods whose ResourceClaimTemplate is gone.")
 
 
 class MoveFacts(FactGroup):

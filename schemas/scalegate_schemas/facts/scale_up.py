@@ -64,6 +64,7 @@ class ChoiceFacts(FactGroup):
     added: int | None = Field(None, ge=0, description="How many nodes it gains.")
     new_size: int | None = Field(None, ge=0, description="Its size with those.")
     workloads: Names = Field((), description="The workloads whose pods go on those nodes.")
+    zone_bound: Names = Field((), description="Those of them that fit a new node in only some of the group's zones.")
     tied_with: Names = Field((), description="The groups that the autoscaler may take instead, at random.")
     lost_to: str | None = Field(None, description="The group that was chosen for the pod instead.")
     lost_by: str | None = Field(None, description="The expander that preferred that group; `random` for a tie.")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
 
@@ -28,6 +29,7 @@ from scalegate_schemas.copying import copied
 from scalegate_schemas.facts.base import NoOutputs
 from scalegate_schemas.facts.karpenter import LaunchFacts
 from scalegate_schemas.facts.vocabularies import KARPENTER_SCALE_UP
+from scalegate_schemas.objects.nodes import Toleration
 from scalegate_schemas.objects.pods import Pod
 from scalegate_schemas.report import Decision
 from scalegate_schemas.scale_up import Growth, ScaleUp, Unhelped
@@ -94,11 +96,11 @@ class Provisioner(Pools):
         return self.closed.get(pool) or launch_facts(own, refused, self.observer.launch_failure(pool))
 
     def _would_suit(self, pod: Pod, pool: str) -> bool:
-        """Its taints aside, by labels and size."""
+        """Its taints aside."""
         template = self.nodes.fleet.template(pool)
         node = PlannedNode.empty(template, template.types)
         return any(
-            not template.conflict(node.values, each.values)
+            not node.refuses(pod, replace(each, tolerations=(Toleration(operator="Exists"),)))
             and node.types_with(pod, narrowed(node.values, each.values), prefer_known=False).any()
             for each in self.nodes.fleet.attempts(pod)
         )

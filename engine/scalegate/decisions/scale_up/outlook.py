@@ -34,9 +34,9 @@ def _outlook(prediction: Prediction, group: Group) -> GroupOutlook:
             None if decision.verdict == "undecided" else False,
         )
         return outlook
-    outlook.basis = templates[0].blueprint.basis
     loops = Loops(prediction.setup, prediction.sets, lambda asked, sets: [] if asked.has_room else [*sets], templates)
     with loops.first_round() as (outcome, packing):
+        outlook.basis = (outcome.added or templates)[0].blueprint.basis
         placed = [each for each, rows in packing.placed.items() if rows]
         outlook.holds, outlook.new_nodes = sum(map(len, packing.placed.values())), len(outcome.added)
         outlook.unchecked = sorted(

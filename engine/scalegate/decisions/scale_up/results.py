@@ -68,7 +68,7 @@ class Prediction:
                 at_start = self.trials(first, LoopResult(), untried)
         by_group = _added_by_group(outcome, packing, earlier)
         found = ScaleUp(
-            need_no_node=[pod.subject for pod in by_group.pop(None, _Added([], [], set())).pods],
+            need_no_node=[pod.subject for pod in by_group.pop(None, _Added([], [], set(), {})).pods],
             unhelped=self._unhelped(packing, outcome, at_end, atomic),
         )
         grown = outcome.grown | {group: asked for each in earlier for group, asked in each.outcome.grown.items()}
@@ -108,8 +108,10 @@ class Prediction:
         group, add = asked.group, len(new.nodes)
         workloads = Counter(map(self.run.cluster.workload_of, new.pods))
         tied = sorted(outcome.tied.get(group, set()) - {group}, key=subject_of)
+        bound = (each.pod for each in new.sets if self.setup.fits_only_some(each, self.templates[group]))
         choice = ChoiceFacts(
             added=add,
+            zone_bound=tuple(dict.fromkeys(map(self.run.cluster.workload_of, bound))),
             new_size=asked.size + add,
             workloads=tuple(name for name, _ in workloads.most_common())
             or (self.run.cluster.workload_of(asked.pod_set.pod),),
@@ -221,13 +223,14 @@ class _Added(NamedTuple):
     nodes: list[GroupTemplate]
     pods: list[Pod]
     unchecked: set[str]
+    sets: dict[EqualPods, None]
 
 
 def _added_by_group(
     outcome: LoopResult, packing: Packing, earlier: Sequence[Provisioned]
 ) -> dict[Group | None, _Added]:
     """The pods that need no new node are under None."""
-    by_group: dict[Group | None, _Added] = defaultdict(lambda: _Added([], [], set()))
+    by_group: dict[Group | None, _Added] = defaultdict(lambda: _Added([], [], set(), {}))
     for template in (*(template for each in earlier for template in each.outcome.added), *outcome.added):
         by_group[template.group].nodes.append(template)
     for each in earlier:
@@ -236,6 +239,7 @@ def _added_by_group(
         for pod, row in zip(pod_set.pods, rows, strict=False):
             new = by_group[outcome.added[row - packing.first_new_row].group if row >= packing.first_new_row else None]
             new.pods.append(pod)
+            new.sets[pod_set] = None
             new.unchecked.update(packing.room.unchecked[pod_set])
     return by_group
 

@@ -54,6 +54,11 @@ class Setup:
             self._probe_alone([each for each in spread if self._may_fit(each, template)], template)
         return {template: list(filter(self._fits[template].__contains__, sets)) for template in templates}
 
+    def fits_only_some(self, pod_set: EqualPods, templates: Sequence[GroupTemplate]) -> bool:
+        """Wherever other pods are."""
+        fitting = {pod_set in self._fits[each] for each in templates}
+        return len(fitting) > 1 and not (pod_set.depends_on_neighbours or pod_set.pod.spec.affinity.apart)
+
     def _may_fit(self, pod_set: EqualPods, template: GroupTemplate) -> bool:
         requests, serves = pod_set.requests, self.sim.snapshot.devices.serves
         return all(template.free.get(name, 0) >= amount or serves(name) for name, amount in requests.items())

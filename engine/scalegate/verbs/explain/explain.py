@@ -32,7 +32,13 @@ from scalegate_schemas.scale_up import ScaleUp
 
 _UNREMARKABLE = ("evict", "skip", "fits", "admit", "ready")
 _MOST_OPTIONS = 3
-_ABOUT_THE_SET_UP = ("flag-unreadable", "several-autoscalers", "status-unreadable", "group-not-matched")
+_ABOUT_THE_SET_UP = (
+    "autoscaler-stopped",
+    "flag-unreadable",
+    "several-autoscalers",
+    "status-unreadable",
+    "group-not-matched",
+)
 
 
 def explain_subject(run: Run, subject: str) -> Explanation:

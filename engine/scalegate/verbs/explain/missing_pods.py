@@ -6,7 +6,11 @@ from scalegate.wording import counted
 from scalegate_schemas.copying import copied
 from scalegate_schemas.objects.workloads import Workload
 
-_EVENTS_OF = {"Deployment": "its ReplicaSet", "ReplicaSet": "the ReplicaSet", "StatefulSet": "the StatefulSet"}
+_WHERE_TO_LOOK = {
+    "Deployment": "The events of its ReplicaSet may say why.",
+    "ReplicaSet": "Its events may say why.",
+    "StatefulSet": "It may wait for a pod that is not ready. If not, its events may say why.",
+}
 
 
 def why_pods_are_missing(run: Run, subject: str, unfinished: int) -> str:
@@ -24,9 +28,8 @@ def why_pods_are_missing(run: Run, subject: str, unfinished: int) -> str:
     template = as_admitted(copied(template, metadata=copied(template.metadata, namespace=item.namespace)), run.cluster)
     pod = template.pod(item.namespace, item.name)
     causes = refusals(template, run.cluster) + run.quotas.against_one_more(pod)
+    why = _WHERE_TO_LOOK.get(item.kind, "")
     if causes:
-        return f"The API server would refuse a new pod of it: {'; '.join(causes)}."
-    if item.kind not in _EVENTS_OF:
-        return ""
-    short = f"It has {unfinished:,} of the {counted(item.replicas, 'pod')} that it asks for."
-    return f"{short} The events of {_EVENTS_OF[item.kind]} say why."
+        why = f"The API server would refuse a new pod of it: {'; '.join(causes)}."
+    short = f"It has {unfinished:,} of the {counted(item.replicas, 'pod')} that it asks for. " if unfinished else ""
+    return why and short + why
