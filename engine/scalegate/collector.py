@@ -20,3 +20,9 @@ def collecting_rarely() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+
+
+def free_later(*objects: object) -> None:
+    """Freeing a cluster object by object is slow. In a cycle it waits for the collector, which doesn't run at exit."""
+    kept = list(objects)
+    kept.append(kept)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from scalegate.api.config import PathPatterns
 from scalegate.api.settings import Names, ParamValues, Paths, clock, given_time, library_for, names
-from scalegate.collector import collecting_rarely
+from scalegate.collector import collecting_rarely, free_later
 from scalegate.decisions.input_notices import time_of
 from scalegate.decisions.report import report_of
 from scalegate.decisions.run import Run
@@ -110,6 +110,7 @@ def check_sections(
     report.autoscalers = [found.get(name) or Autoscaler(name=name) for name in judged_for or found]
     report.summary.setdefault("gate", {})["failing"] = len(failing)
     report.summary["otherKinds"] = dict(sorted(other_kinds.items()))
+    free_later(reviews)
     return report
 
 

@@ -16,6 +16,7 @@ from scalegate.cli.options import (
     policy_arguments,
     write_result,
 )
+from scalegate.collector import free_later
 from scalegate.decisions.pipeline import DRIVERS
 from scalegate.errors import problem
 from scalegate.reports.text import write_text
@@ -51,9 +52,7 @@ def report_on(sources: list[Source], options: Namespace) -> int:
     node_lists = options.output == "json" and not options.no_node_lists
     started = read_run(sources, now=options.now, **policy_arguments(options))
     report = evaluate_run(started, options.only, node_lists)
-    # Freeing a cluster object by object is slow. In a cycle it waits for the collector, which doesn't run at exit.
-    kept: list[object] = [started, report]
-    kept.append(kept)
+    free_later(started, report)
     write_result(options, report, lambda out: write_text(report, out, options.all))
     return exit_code(report.errors)
 

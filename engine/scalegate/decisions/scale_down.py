@@ -143,9 +143,9 @@ class Candidate:
         """The pod for which a trial found no existing node, if the rules asked for one."""
         return next((pod for pod, _ in self.moves.unplaced), None) if self.moves else None
 
-    def verdict(self) -> Judgement[ScaleDownOutputs]:
+    def verdict(self, judge: NodeJudge) -> Judgement[ScaleDownOutputs]:
         """On this node alone, with the details for a report."""
-        judgement = NodeJudge(self.run)(self)
+        judgement = judge(self)
         judgement.decision.details |= {key: value for key, value in self.details().items() if value is not None}
         return judgement
 

@@ -62,12 +62,14 @@ class Judges:
 
     def __init__(self, run: Run) -> None:
         self.run, self.patcher = run, Patcher(run.budgets)
-        self._derivers = cache(lambda: NodeJudge(run).derivers)
         self._with_params = cache(self._setting)
+
+    def verdict(self, candidate: Candidate) -> Judgement[Any]:
+        return candidate.verdict(self._node_judge)
 
     def about_node(self, candidate: Candidate, *, room: bool = False, unblocked: bool = False) -> Question:
         """With `room` its pods are taken to fit elsewhere, and with `unblocked` none of them is taken to block it."""
-        facts = candidate.run.facts_of(candidate.node, self._derivers()(candidate))
+        facts = candidate.run.facts_of(candidate.node, self._node_judge.derivers(candidate))
         if room:
             facts["move"], facts["replacement"] = _ROOM, _NO_NEW_NODE
         if unblocked:
@@ -110,6 +112,10 @@ class Judges:
                     now = patched.pods.get(pod.subject, pod)
                     run.judged["eviction"][pod.subject] = judge(eviction_rules(run, pod.node))(now)
             yield run, patched
+
+    @cached_property
+    def _node_judge(self) -> NodeJudge:
+        return NodeJudge(self.run)
 
     @cached_property
     def _refused_before(self) -> set[str]:

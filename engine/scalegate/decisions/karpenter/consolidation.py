@@ -13,7 +13,7 @@ from scalegate.decisions.eviction import blocks_node
 from scalegate.decisions.karpenter.launches import Pools, Provisioner
 from scalegate.decisions.pending import pending_pods, quoted
 from scalegate.decisions.run import Derivers, Judgement, Run
-from scalegate.decisions.scale_down import Candidate
+from scalegate.decisions.scale_down import Candidate, NodeJudge
 from scalegate.facts.cluster import cluster_facts
 from scalegate.facts.karpenter_trials import cost_of, move_facts, replacement_facts
 from scalegate.simulation.karpenter import POOL, manages
@@ -238,8 +238,8 @@ class NodeCandidate(Candidate):
     def unplaced(self) -> Pod | None:
         return self.alone.trial.first_without_node if self.alone.simulated else None
 
-    def verdict(self) -> Verdict:
-        """On the node alone, with the details for a report."""
+    def verdict(self, judge: NodeJudge | None = None) -> Verdict:
+        """On the node alone, with the details for a report. Cluster Autoscaler's `judge` plays no part."""
         judgement = self.alone.judge(self)
         events = [quoted(event) for _, event in sorted(self._consolidation.observer.events_on(self.node).items())]
         details: dict[str, Any] = {

@@ -55,9 +55,9 @@ class Setup:
         return {template: list(filter(self._fits[template].__contains__, sets)) for template in templates}
 
     def fits_only_some(self, pod_set: EqualPods, templates: Sequence[GroupTemplate]) -> bool:
-        """Wherever other pods are."""
+        """A spread or an affinity may yet be met by where other pods go."""
         fitting = {pod_set in self._fits[each] for each in templates}
-        return len(fitting) > 1 and not (pod_set.depends_on_neighbours or pod_set.pod.spec.affinity.apart)
+        return len(fitting) > 1 and not pod_set.depends_on_neighbours
 
     def _may_fit(self, pod_set: EqualPods, template: GroupTemplate) -> bool:
         requests, serves = pod_set.requests, self.sim.snapshot.devices.serves

@@ -83,7 +83,7 @@ def _of_node(run: Run, node: Node) -> Explanation:
 def _in_its_autoscalers_view(run: Run, tracer: _Tracer, node: Node) -> Explanation:
     judges = Judges(run)
     with candidate_for(run, node, run.destinations()) as candidate:
-        decision, question = run.record(candidate.verdict()), judges.about_node(candidate)
+        decision, question = run.record(judges.verdict(candidate)), judges.about_node(candidate)
         trace = trace_of(run.library.policies[question.vocabulary.name], decision, question.facts, run.library)
         blockers = list(blockers_of_node(judges, candidate))
     if not follows_karpenter(run, node):  # No replacement was simulated.

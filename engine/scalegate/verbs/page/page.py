@@ -69,7 +69,7 @@ class _Nodes:
         def explain(node: Node) -> None:
             shown, in_full = found[node.name], node.name in dearest
             with candidate_for(self._run, node, self._destinations) as candidate:
-                candidate.verdict()
+                self._judges.verdict(candidate)
                 room = not in_full and not candidate.unplaced
                 shown.blockers = list(blockers_of_node(self._judges, candidate, room=room))
             shown.blocked_by = sorted(set(self._blocked_by(node)))
@@ -82,7 +82,7 @@ class _Nodes:
     def _judged(self, node: Node) -> PageNode:
         run, group = self._run, self._run.groups.of(node)
         with candidate_for(run, node, self._destinations) as candidate:
-            judgement, utilization = candidate.verdict(), utilization_of(candidate)
+            judgement, utilization = self._judges.verdict(candidate), utilization_of(candidate)
         if utilization:
             utilization.shares = [copied(each, pods=[]) for each in utilization.shares[:_MOST_SHARES]]
         readiness, decision = run.judged["readiness"][node.subject].decision, judgement.decision
