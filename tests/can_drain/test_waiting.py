@@ -40,3 +40,20 @@ def test_it_gives_each_pod_that_still_has_room_in_the_schedulers_order(sizes, op
                 yield each
 
     assert placed(lambda most_free: waiting.queue(None, None, most_free)) == placed(one_by_one)
+
+
+def test_pods_that_were_passed_over_as_equal_are_left_out_together_in_a_later_queue():
+    waiting = WaitingPods()
+    for name in ("big-0", "big-1", "small-2", "big-3", "big-4"):
+        made = Pod.model_validate(pod(name))
+        waiting.add(Replica(made, made, "app", (), None, False))
+
+    def offered(refuse_big):
+        names = []
+        for each in waiting.queue(None, None, None):
+            if refuse_big and names and each.pod.name.startswith("big"):
+                waiting.pass_over(each, "big")
+            names.append(each.pod.name[-1])
+        return "".join(names)
+
+    assert [offered(True), offered(True), offered(False)] == ["01234", "012", "01234"]

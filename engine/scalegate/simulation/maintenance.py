@@ -118,9 +118,14 @@ class Maintenance:
             workloads, self._changed, everything = None if everything else list(self._changed), {}, False
             refused, chance = set[Hashable](), self._chance if self._variation else None
             for replica in self._pending.queue(workloads, chance, None if preempt else self._most_free):
-                if self.replicas.waits_for(replica) or (refused and self._likeness(replica) in refused):
+                if self.replicas.waits_for(replica):
                     continue
                 with suppress(UndecidedError):  # `why_not` raises it again
+                    if refused and (likeness := self._likeness(replica)) in refused:
+                        # What a pod needs of a shared claim changes as others come and go.
+                        if not any(each.resource_claim_name for each in replica.pod.spec.resource_claims):
+                            self._pending.pass_over(replica, likeness)
+                        continue
                     if placement := self._place(replica, preempt):
                         self._bind(replica, placement)
                         placed.append(replica)

@@ -2,12 +2,14 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 import numpy as np
 
 from scalegate.simulation.replicas import Replica, ordinal
 from scalegate.snapshot.nodes import Column, Mask
+
+_NOT_KNOWN = -1
 
 
 class WaitingPods:
@@ -19,6 +21,8 @@ class WaitingPods:
         self._replicas: list[Replica] = []
         self._waits, self._priority, self._ordinal, self._tolerates_cordon = (array("q") for _ in range(4))
         self._requests: dict[str, array[int]] = defaultdict(lambda: array("q", [0]) * len(self._replicas))
+        self._kinds, self._numbers = array("q"), dict[Hashable, int]()
+        self._refused_kind = _NOT_KNOWN
 
     def add(self, replica: Replica) -> None:
         self.remove(replica)
@@ -26,6 +30,7 @@ class WaitingPods:
         for resource in {*self._requests, *pod.requests}:
             self._requests[resource].append(pod.requests.get(resource, 0))
         self._waits.append(True)
+        self._kinds.append(_NOT_KNOWN)
         self._priority.append(pod.priority)
         self._ordinal.append(ordinal(pod))
         self._tolerates_cordon.append(pod.spec.tolerates_cordon)
@@ -37,6 +42,12 @@ class WaitingPods:
             self._waits[siblings.pop(replica)] = False
             if not siblings:
                 del self.by_workload[replica.workload]
+
+    def pass_over(self, replica: Replica, likeness: Hashable) -> None:
+        """An equal pod was refused. The rest of this queue goes without those that were found equal in earlier ones."""
+        row, kind = self.by_workload[replica.workload][replica], self._numbers.setdefault(likeness, len(self._numbers))
+        self._refused_kind = kind if self._kinds[row] == kind else _NOT_KNOWN
+        self._kinds[row] = kind
 
     def queue(
         self,
@@ -57,7 +68,10 @@ class WaitingPods:
         rows = rows[np.lexsort((ties, -_cells(self._priority, rows)))]
         while len(rows):
             row, rows = rows.item(0), rows[1:]
+            self._refused_kind = _NOT_KNOWN
             yield self._replicas[row]
+            if self._refused_kind != _NOT_KNOWN:
+                rows = rows[_cells(self._kinds, rows) != self._refused_kind]
             if most_free and not self._waits[row] and len(rows):
                 rows = rows[self._may_fit(rows, most_free)]
 
