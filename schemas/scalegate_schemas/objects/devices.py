@@ -1,8 +1,10 @@
 """Dynamic resource allocation: device classes, slices and claims, in v1, v1beta2 and v1beta1."""
 
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasPath, Field
+import msgspec
+from pydantic import AliasPath, BeforeValidator, Field
 
 from scalegate_schemas.objects.meta import ClusterObject, Model, Object
 from scalegate_schemas.objects.nodes import Taint, Toleration
@@ -12,6 +14,12 @@ from scalegate_schemas.units import Quantity
 
 Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 Size = Annotated[Quantity, Field(ge=0)]
+
+
+def _shared(model: type[Model]) -> BeforeValidator:
+    """Equal hardware repeats these parts on every node, so each is read and kept once."""
+    read = lru_cache(4096)(lambda json: model.model_validate(msgspec.json.decode(json)))
+    return BeforeValidator(lambda data: read(msgspec.json.encode(data)) if isinstance(data, dict) else data)
 
 
 class DeviceSelector(Model):
@@ -80,9 +88,9 @@ class Reach(Model):
 
 class DeviceSpec(Reach):
     name: str
-    attributes: dict[str, Attribute] = Field(default_factory=dict)
-    capacity: dict[str, Capacity] = Field(default_factory=dict)
-    consumes_counters: tuple[CounterUse, ...] = ()
+    attributes: dict[str, Annotated[Attribute, _shared(Attribute)]] = Field(default_factory=dict)
+    capacity: dict[str, Annotated[Capacity, _shared(Capacity)]] = Field(default_factory=dict)
+    consumes_counters: tuple[Annotated[CounterUse, _shared(CounterUse)], ...] = ()
     taints: tuple[Taint, ...] = ()
     allow_multiple_allocations: bool = False
     binds_to_node: bool = False
@@ -111,7 +119,7 @@ class SliceSpec(Reach):
     pool: SlicePool = Field(default_factory=SlicePool)
     per_device_node_selection: bool = False
     devices: tuple[DeviceSpec, ...] = ()
-    shared_counters: tuple[CounterSet, ...] = ()
+    shared_counters: tuple[Annotated[CounterSet, _shared(CounterSet)], ...] = ()
 
 
 class ResourceSlice(ClusterObject):
