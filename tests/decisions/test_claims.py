@@ -88,3 +88,30 @@ def test_a_larger_node_is_not_advised_to_a_pod_whose_claim_is_on_another():
     ]
     assert evaluate(objects).unhelped[0].fixes == []
     assert "make room on the node that has its claim" in str(decisions("pending", objects)["p"].details["refusals"])
+
+
+def full_quota():
+    amounts = {"gpu.deviceclass.resource.k8s.io/devices": "1"}
+    return obj("v1", "ResourceQuota", "team", "default", spec={"hard": amounts}, status={"used": amounts})
+
+
+def test_a_pod_whose_own_claim_fills_the_quota_is_not_refused():
+    status = {"resourceClaimStatuses": [{"name": "gpus", "resourceClaimName": "own"}]}
+    waiting = pod("p", resourceClaims=uses_template("one"), status=status)
+    objects = [*NODES, claim_template("one"), full_quota(), owned_by(claim("own"), "Pod/p"), waiting]
+    assert decisions("pending", objects)["p"].verdict == "fits"
+
+
+def test_a_job_that_replaces_the_pod_which_fills_the_quota_gets_its_node():
+    old = pod("old", "a", owner="Job/w", resourceClaims=uses_template("one"))
+    cluster = [*NODES[:3], claim_template("one"), full_quota(), old, pod("load", "a", cpu="3")]
+    job = workload("Job", "w", cpu="2", resourceClaims=uses_template("one"))
+    assert fit([job], [*cluster, workload("Job", "w")], now=NOW).start == "after-scale-up"
+
+
+def test_a_shared_claim_that_every_node_reaches_holds_none():
+    anywhere = reserved(claim("gpu", on="a"), *"pq")
+    del anywhere["status"]["allocation"]["nodeSelector"]
+    pods = [pod(name, "a", labels=APP, resourceClaims=uses("gpu")) for name in "pq"]
+    objects = [*NODES, anywhere, *pods, budget("llm", APP, minAvailable=1)]
+    assert decisions("scale-down", objects, params={"scale-down-utilization-threshold": 0.9})["a"].verdict == "remove"

@@ -39,3 +39,9 @@ def test_a_pod_that_waits_for_its_volume_is_said_to():
     answer = explain("pod/p", objects, now=NOW)
     assert "whether disks.example.com makes the volume" in str(answer.traces[0].decision.details["unchecked"])
     assert "not the one that was chosen for the claim data" in answer.groups[0].why_not[0]
+
+
+@pytest.mark.parametrize(("owner", "named"), [("Job/web", False), ("Job/other", True)])
+def test_a_job_that_runs_may_need_no_more_pods(owner, named):
+    objects = [node("a"), workload("Job", "web", 2), FULL, pod("p", "a", owner=owner)]
+    assert ("ResourceQuota" in explain("job/web", objects, now=NOW).remark) == named

@@ -347,3 +347,9 @@ def test_an_unknown_kind_that_describes_a_container_leaves_the_answer_open(spec,
     found = answer([workload("Job", "a", 1), custom("example.com/v1", "Thing", **spec)], fixed())
     skipped = [each.message.rpartition("seems to have ")[2] for each in found.warnings if each.code == "skipped"]
     assert (found.start, skipped) == (("unknown", [f"a container at {path}."]) if path else ("now", []))
+
+
+def test_a_job_that_waits_for_room_is_not_said_never_to_have_its_pods(cli, write):
+    cluster = write("cluster.yaml", [node("a"), node_group("general", maxSize=1), pod("load", "a", cpu="2")])
+    out = cli("fit", write("job.yaml", [workload("Job", "j", 2, cpu="2")]), "--cluster", cluster).out
+    assert ("has to wait" in out, "runs with 1 pod meanwhile" in out) == (True, True)

@@ -373,3 +373,10 @@ def test_a_pod_that_stays_until_its_drifted_node_is_deleted_needs_a_node_afterwa
     (removal,) = answer.removals
     assert (answer.next.action, removal.replacement and removal.replacement.instance_type) == ("delete", replacement)
     assert ("hourlySaving" in decision.details, "will need room" in decision.message) == (not controlled, controlled)
+
+
+def test_the_replacement_of_a_static_node_has_room_for_the_pod_that_stayed():
+    node, claim = drifted(o.node("a"), o.ago(hours=1))
+    claim["spec"]["terminationGracePeriod"] = "1h"
+    objects = cluster(node, claim, o.pod("job", "a", "3", annotations={o.SHIELD: "true"}), pool=o.node_pool(replicas=1))
+    assert (judged(objects).details["action"], "will need room" in judged(objects).message) == ("replace", False)

@@ -150,3 +150,15 @@ def test_a_replacement_needs_its_priority_class(name, refused):
     high = obj("scheduling.k8s.io/v1", "PriorityClass", "high", value=10)
     own = app("a", annotations=PINNED, priorityClassName=name, on_pods={"priority": 10})
     assert ("would lose the pod" in cautions([*own, node("a"), high])) == refused
+
+
+def test_a_surge_pod_that_only_lacks_room_gets_a_node_and_no_caution():
+    own = app("a", "Deployment", annotations=PINNED, cpu="3")
+    (change,) = explain("pod/cart-a", [*own, node("a")], now=NOW).changes[0]
+    assert change.cautions == []
+
+
+def test_a_replacement_needs_the_template_of_its_claim():
+    own = app("a", annotations=PINNED, resourceClaims=builders.uses_template("gone"))
+    (change,) = explain("pod/cart-a", [*own, node("a"), builders.claim_template("other")], now=NOW).changes[0]
+    assert "the ResourceClaimTemplate gone is gone" in str(change.cautions)

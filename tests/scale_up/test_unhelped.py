@@ -51,3 +51,20 @@ def test_labels_that_no_one_node_has_together_are_all_named():
     nodes = node("a", labels={ZONE: "a", "spot": "yes"}), node("c", labels={ZONE: "c", "spot": "no"})
     found = decisions("pending", [*nodes, pod("p", nodeSelector={ZONE: "c", "spot": "yes"})])["p"]
     assert all(part in found.message for part in (f"{ZONE}=c", "spot=yes", "none of those nodes has all of that"))
+
+
+def test_a_volume_on_one_node_is_out_of_any_new_nodes_reach():
+    here = {"nodeSelectorTerms": [{"matchExpressions": [{"key": HOST, "operator": "In", "values": ["gone"]}]}]}
+    claim = obj("v1", "PersistentVolumeClaim", "data", "default", spec={"volumeName": "v"}, status={"phase": "Bound"})
+    waiting = pod("db", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
+    objects = [node("a"), claim, obj("v1", "PersistentVolume", "v", spec={"nodeAffinity": {"required": here}}), waiting]
+    assert f"but the node has {HOST}=a" in decisions("pending", objects)["db"].message
+    assert "a new node has a name of its own" in evaluate(objects).unhelped[0].why_not["NodeGroup/general"]
+
+
+def test_labels_of_a_selector_and_an_affinity_are_named_together():
+    nodes = node("a", labels={ZONE: "a", "spot": "yes"}), node("c", labels={ZONE: "c", "spot": "no"})
+    term = {"matchExpressions": [{"key": "spot", "operator": "In", "values": ["yes"]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    found = decisions("pending", [*nodes, pod("p", nodeSelector={ZONE: "c"}, affinity=affinity)])["p"]
+    assert f"{ZONE}=c and spot=yes, and none" in found.message
