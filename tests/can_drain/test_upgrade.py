@@ -268,3 +268,9 @@ def test_all_pods_of_an_ordered_stateful_set_take_the_new_node_before_the_next_w
     pods = [*replicas("db", "n0", "n0", "n0", kind="StatefulSet", cpu="1"), *replicas("web", "n1", "n1", cpu="2")]
     report = drain(POOL, [*pool(2), *pods, one_at_a_time("web")], surge=0)
     assert (stuck(report), report.drain.depends_on_order) == ({"web-1": "ReplacementUnschedulable"}, [])
+
+
+def test_a_pod_that_is_refused_keeps_no_other_off_the_new_node():
+    choosy = replicas("choosy", "n0", "n0", nodeSelector={"role": "gone"}, priority=10)
+    report = drain("n0", [*pool(1), *choosy, *replicas("web", "n0")], surge=0)
+    assert (decision(report, "web-0").details.get("pending"), noted(report, "pending-for-a-while")) == (None, ["web-0"])

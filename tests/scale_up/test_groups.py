@@ -10,15 +10,19 @@ from tests.builders import (
     ZONE,
     ago,
     apart,
+    claim_template,
     decisions,
     evaluate,
+    gpu_class,
     node,
     node_group,
     obj,
     outcomes,
     pod,
+    slice_spec,
     spread,
     taint,
+    uses_template,
 )
 from tests.scale_up.scenes import GPU, added, empty_group, replicas
 
@@ -305,3 +309,9 @@ def test_pods_that_must_share_a_zone_need_a_node_only_if_the_first_goes_to_the_f
     nodes = [node(zone, cpu, group=None, labels={ZONE: zone}) for zone, cpu in (("a", "3"), ("b", "4"))]
     together = replicas("web", 2, cpu="2", affinity={"podAffinity": apart("web", ZONE)["podAntiAffinity"]})
     assert decisions("scale-up", [*nodes, ZONES[0], *together])["in-a"].details["range"] == [0, 1]
+
+
+def test_groups_of_one_size_pack_differently_if_their_devices_differ():
+    groups = [empty_group(name, slices=[slice_spec("pool", gpus)]) for name, gpus in (("few", 1), ("many", 4))]
+    pods = replicas("train", 4, resourceClaims=uses_template("one"))
+    assert added([gpu_class(), claim_template("one"), *groups, *pods]) == {"many": 1}
