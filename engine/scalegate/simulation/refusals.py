@@ -274,11 +274,8 @@ class RefusalExplainer:
         free = {driver: counts[nodes] for driver, counts in self._free_devices.items()}
         asks = f"The pod claims {counted(wanted, 'device') if wanted else 'all devices of a kind'}"
         if not (free := {driver: counts[counts >= 0] for driver, counts in free.items() if counts.max() >= 0}):
-            fix = (
-                ""
-                if self._new or self._free_devices
-                else "Check that the DRA driver runs, and publishes its ResourceSlices."
-            )
+            no_driver = not (self._new or self._free_devices)
+            fix = "Check that the DRA driver runs, and publishes its ResourceSlices." if no_driver else ""
             return f"{asks}, and {self._the_nodes(nodes)} no devices of its own.", fix
         has = "; ".join(
             f"{name} has {each.sum()} free, and at most {each.max()} on one node" for name, each in free.items()
