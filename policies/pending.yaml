@@ -54,6 +54,11 @@ notes: # every one that matches applies
     when: {decision.verdict: unschedulable, young.karpenterAlone: true}
     warn: It may fit {young.nodes} once that has started. Karpenter waits only for its own nodes, so it may launch another.
 
+  - id: waits-for-a-volume
+    when: {decision.verdict: fits, claims.awaitingVolumes: {exists: true}}
+    warn: A node is chosen for it, and it waits until a volume is made for the claim {claims.awaitingVolumes}.
+    fix: If that takes minutes, see the events of the claim, and check that its CSI driver runs.
+
   - id: claims-not-seen
     when: {decision.verdict: unschedulable, pod.claims: {gt: 0}, params.enable-dynamic-resource-allocation: false}
     warn: DRA is off in the autoscaler, so it doesn't see the pod's claims. Where the rest of the pod fits, it adds no node.

@@ -26,6 +26,10 @@ tests:
     facts: {ready.count: 1, claims.refused: the quota is used up}
     expect: {verdict: unschedulable, reason: ClaimRefusedByQuota}
 
+  - name: a pod that has room may still wait for its volume
+    facts: {ready.count: 1, claims.awaitingVolumes: [data]}
+    expect: {verdict: fits, notes: [waits-for-a-volume]}
+
   - name: a ready node comes before a starting one
     facts: {ready.count: 1, starting.count: 1}
     expect: {verdict: fits, reason: FitsReadyNode}

@@ -37,7 +37,7 @@ def test_a_pod_that_waits_for_its_volume_is_said_to():
     waiting = pod("p", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
     objects = [node("a"), obj("storage.k8s.io/v1", "StorageClass", "c", **late), claim, waiting]
     answer = explain("pod/p", objects, now=NOW)
-    assert "whether disks.example.com makes the volume" in str(answer.traces[0].decision.details["unchecked"])
+    assert any("until a volume is made for the claim data" in each.message for each in answer.warnings)
     assert "not the one that was chosen for the claim data" in answer.groups[0].why_not[0]
 
 

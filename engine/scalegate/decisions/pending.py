@@ -8,7 +8,7 @@ from scalegate.decisions.nomination import require_nodes, waiting_pods
 from scalegate.decisions.run import Run
 from scalegate.decisions.young_nodes import mark_awaited_nodes, young_facts
 from scalegate.discovery.history import pod_events
-from scalegate.facts.claims import why_no_claims
+from scalegate.facts.claims import claim_facts
 from scalegate.progress import tracked
 from scalegate.simulation.new_nodes import finish_starting
 from scalegate.simulation.refusals import RefusalExplainer, in_words
@@ -16,12 +16,10 @@ from scalegate.snapshot.nodes import Mask
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate.wording import timestamp
 from scalegate_schemas.answers.base import Refused
-from scalegate_schemas.facts.scheduling import ClaimFacts, FitFacts
+from scalegate_schemas.facts.scheduling import FitFacts
 from scalegate_schemas.facts.vocabularies import PENDING
 from scalegate_schemas.objects.autoscaling import Event
 from scalegate_schemas.objects.pods import Pod
-
-_NOT_REFUSED = ClaimFacts()
 
 
 def pending_pods(run: Run) -> list[Pod]:
@@ -47,7 +45,7 @@ def judge_pending(run: Run) -> None:
     with run.snapshot.fork() as started:
         finish_starting(run)
         derivers = {**run.pod_derivers, "ready": on_ready.facts, "starting": on_starting.facts}
-        derivers["claims"] = lambda pod: ClaimFacts(refused=why) if (why := why_no_claims(run, pod)) else _NOT_REFUSED
+        derivers["claims"] = lambda pod: claim_facts(run, pod)
         for pod in pods:
             judgement = run.judge(PENDING, pod, derivers)
             found, upcoming = (

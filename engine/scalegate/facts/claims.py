@@ -1,11 +1,24 @@
-"""Facts about a pod's resource claims that the allocator can't show."""
+"""Facts about a pod's claims that the filters and the allocator can't show."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from scalegate.simulation.budgets import Budgets
 from scalegate.simulation.state import Simulation
+from scalegate.snapshot.attachments import claimed_volumes
+from scalegate.snapshot.filters.late_binding import SELECTED_NODE
+from scalegate_schemas.facts.scheduling import ClaimFacts
 from scalegate_schemas.objects.pods import Pod
+from scalegate_schemas.objects.storage import VolumeClaim
+
+_NOTHING_AWAITED = ClaimFacts()
+
+
+def claim_facts(sim: Simulation, pod: Pod) -> ClaimFacts:
+    claims = filter(None, (sim.cluster.get(VolumeClaim, name, pod.namespace) for _, name in claimed_volumes(pod)))
+    awaiting = tuple(each.name for each in claims if SELECTED_NODE in each.metadata.annotations and not each.bound)
+    refused = why_no_claims(sim, pod)
+    return ClaimFacts(refused=refused, awaiting_volumes=awaiting) if refused or awaiting else _NOTHING_AWAITED
 
 
 def why_no_claims(sim: Simulation, pod: Pod) -> str | None:

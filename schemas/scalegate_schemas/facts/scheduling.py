@@ -34,9 +34,10 @@ class FitFacts(FactGroup):
 
 
 class ClaimFacts(FactGroup):
-    """The resource claims that are to be made from the pod's templates."""
+    """What the pod's claims wait for."""
 
-    refused: str | None = Field(None, description="Why a quota refuses them.")
+    refused: str | None = Field(None, description="Why a quota refuses the resource claims from its templates.")
+    awaiting_volumes: Names = Field((), description="Its volume claims that have a node chosen, and no volume yet.")
 
 
 class YoungFacts(FactGroup):

@@ -149,8 +149,7 @@ def test_a_claim_is_provisioned_in_its_topology_or_takes_a_spare_volume_outside_
 
 def test_a_claim_that_is_being_provisioned_stays_with_its_node():
     chosen = unbound("v", "x", annotations={"volume.kubernetes.io/selected-node": "a2"})
-    found = feasibility(CSI, storage_class("x"), chosen, mounting("v"))
-    assert (found.nodes, "asked for on a2" in found.unchecked[0]) == (["a2"], True)
+    assert fits(CSI, storage_class("x"), chosen, mounting("v")) == ["a2"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from scalegate.snapshot.nodes import Mask, NodeTable
 from scalegate_schemas.objects.selectors import NodeSelector, NodeSelectorTerm, Requirements, selects
 from scalegate_schemas.objects.storage import CsiDriver, PersistentVolume, StorageClass, VolumeClaim
 
-_SELECTED_NODE = "volume.kubernetes.io/selected-node"
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _NO_PROVISIONER = ("", "kubernetes.io/no-provisioner")
 
 
@@ -50,11 +50,7 @@ def within_reach(volume: PersistentVolume, table: NodeTable) -> Mask:
 def late_binding(waiting: Sequence[tuple[VolumeClaim, StorageClass]], snapshot: Snapshot) -> Checks:
     cluster, table = snapshot.cluster, snapshot.table
     asks = sorted(
-        (
-            (_ask(claim, cluster), claim, of)
-            for claim, of in waiting
-            if _SELECTED_NODE not in claim.metadata.annotations
-        ),
+        ((_ask(claim, cluster), claim, of) for claim, of in waiting if SELECTED_NODE not in claim.metadata.annotations),
         key=lambda each: each[0].size,
     )
     masks = _spare_volumes(tuple(ask for ask, _, _ in asks), table, cluster)
@@ -63,8 +59,7 @@ def late_binding(waiting: Sequence[tuple[VolumeClaim, StorageClass]], snapshot: 
         yield from _unknowns(claim, storage_class, snapshot)
         passing = _provisionable(storage_class, table)
         if claim.name not in matched:
-            node = claim.metadata.annotations[_SELECTED_NODE]
-            yield f"whether {storage_class.provisioner} makes the volume of the claim {claim.name}, asked for on {node}"
+            node = claim.metadata.annotations[SELECTED_NODE]
             if passing.any():
                 text = f"not the one that was chosen for the claim {claim.name}"
                 yield Check(passing & table.named([node]), "VolumeProvisioning", text)
