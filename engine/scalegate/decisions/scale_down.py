@@ -124,7 +124,7 @@ class Candidate:
             waiting=waiting,
             undecided=undecided,
             drain_refused=refused,
-            sharing_a_claim=held_by_a_shared_claim(self.run.budgets, with_claims, self.run) if with_claims else (),
+            sharing_a_claim=held_by_a_shared_claim(self.run.budgets, with_claims, self.run),
             without_template=tuple(
                 pod.namespaced_name for pod in with_claims if missing_claim_template(pod, self.run.cluster)
             ),

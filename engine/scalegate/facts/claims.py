@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 from scalegate.simulation.budgets import Budgets
 from scalegate.simulation.state import Simulation
-from scalegate.snapshot.attachments import claimed_volumes
+from scalegate.snapshot.attachments import volume_claims
 from scalegate.snapshot.filters.late_binding import SELECTED_NODE
 from scalegate_schemas.facts.scheduling import ClaimFacts
 from scalegate_schemas.objects.pods import Pod
-from scalegate_schemas.objects.storage import VolumeClaim
 
 _NOTHING_AWAITED = ClaimFacts()
 
 
 def claim_facts(sim: Simulation, pod: Pod) -> ClaimFacts:
-    claims = filter(None, (sim.cluster.get(VolumeClaim, name, pod.namespace) for _, name in claimed_volumes(pod)))
+    claims = volume_claims(pod, sim.cluster)
     awaiting = tuple(each.name for each in claims if SELECTED_NODE in each.metadata.annotations and not each.bound)
     refused = why_no_claims(sim, pod)
     return ClaimFacts(refused=refused, awaiting_volumes=awaiting) if refused or awaiting else _NOTHING_AWAITED

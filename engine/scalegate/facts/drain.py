@@ -7,7 +7,7 @@ from scalegate.simulation.budgets import Budgets
 from scalegate.simulation.maintenance import Maintenance, pinned_node
 from scalegate.simulation.replicas import ChangingBudgets, Replica, controller_of
 from scalegate.simulation.state import Simulation
-from scalegate.snapshot.attachments import claimed_volumes
+from scalegate.snapshot.attachments import claimed_volumes, volume_claims
 from scalegate.snapshot.refusals import UndecidedError
 from scalegate_schemas.facts.drain import DeletionFacts, ReplacementFacts, ShortageFacts
 from scalegate_schemas.facts.pods import BudgetFacts
@@ -81,12 +81,12 @@ class DrainObserver:
 
     def _longest_wait(self, pods: Iterable[Pod]) -> float | None:
         """Age alone says little, as the scheduler may not have seen the pod yet."""
-
-        def lacks_a_volume(pod: Pod) -> bool:
-            claims = (self._sim.cluster.get(VolumeClaim, name, pod.namespace) for _, name in claimed_volumes(pod))
-            return any(claim and not claim.bound for claim in claims)
-
-        held = (pod for pod in pods if pod.status.unschedulable or lacks_a_volume(pod))
+        cluster = self._sim.cluster
+        held = (
+            pod
+            for pod in pods
+            if pod.status.unschedulable or not all(claim.bound for claim in volume_claims(pod, cluster))
+        )
         return max((pod.metadata.age(self._sim.now) for pod in held), default=None)
 
     def _why_not(self, replica: Replica) -> str:

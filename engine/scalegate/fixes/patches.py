@@ -93,9 +93,9 @@ def pod_patches(patcher: Patcher, pod: Pod, body: Json, in_template: bool = True
     if controllers and body.keys() == {"metadata"} and (path := controllers[-1].overriding_path(body["metadata"])):
         over = patch_for(patcher, controllers[-1].subject, nested(path, body["metadata"]), pod)
         return [over, patch_for(patcher, pod.subject, body, pod)]
-    # A template that has the change already is waiting for a rollout, and patching it again does nothing.
-    is_new = merged(template := template_of(patcher, pod), body) != template
-    owner = template_owner(patcher, pod) if in_template and is_new else None
+    owner = template_owner(patcher, pod) if in_template else None
+    if owner and merged(template := template_of(patcher, pod), body) == template:
+        owner = None  # It has the change already and waits for a rollout, so patching it again does nothing.
     whole: Json = {"spec": {"template": body}}
     whole = {"spec": {"jobTemplate": whole}} if owner and owner.startswith("CronJob/") else whole
     patches = [patch_for(patcher, owner, whole, pod)] if owner else []

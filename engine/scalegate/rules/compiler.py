@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from scalegate import limits
@@ -30,6 +31,7 @@ class Compiler:
         self._vocabulary, self._problems = vocabulary, problems
         self._for_rules = Catalog(vocabulary, param_kinds)
         self._for_notes = Catalog(vocabulary, param_kinds, for_notes=True)
+        self._for_a_team = cache(Catalog.for_a_team)
         self._rules: list[Rule] = []
         self._notes: list[Rule] = []
         self._shipped: list[Rule] = []
@@ -168,7 +170,7 @@ class Compiler:
         """A rule with a mistake keeps its place, so that changes which name it cause no further errors."""
         name, is_note = str(typed.get("id", "otherwise")), "verdict" not in typed
         catalog, within = self._for_notes if is_note else self._for_rules, f'rule "{name}": '
-        catalog = catalog if is_built_in(document) else catalog.for_a_team()
+        catalog = catalog if is_built_in(document) else self._for_a_team(catalog)
         reason = str(typed["reason"]) if typed.get("reason") else None
         rule = Rule(name, ALWAYS, "", reason, Message(), Message(), {}, typed.place, typed, not is_built_in(document))
         if "when" in typed:

@@ -48,8 +48,8 @@ class Preemption:
 
     def _victims_on(self, node: str, pod: Pod) -> list[Pod]:
         snapshot, fits, only = self._snapshot, self._sim.scheduler.first_fit, self._snapshot.table.named([node])
-        others = (each for each in snapshot.pods_on(node) if not each.mirror)
-        lower, victims = [each for each in others if each.priority < pod.priority], []
+        lower = [each for each in snapshot.pods_on(node) if not each.mirror and each.priority < pod.priority]
+        victims = []
         with snapshot.fork():
             for each in lower:
                 snapshot.remove(each, keep_devices=True)  # as in the scheduler's trial

@@ -85,12 +85,10 @@ class Quotas:
 
     def against_claims_of(self, pod: Pod) -> list[str]:
         """Why the resource claims of a pod that exists are not let in."""
-        usage = self._of_claims(pod)
-        quotas = (each for each in self._of(pod) if not each.scopes)
-        return self._against([quota for quota in quotas if quota.status.used], usage)
+        return self._against([each for each in self._of(pod) if each.status.used], self._of_claims(pod))
 
     def against_volumes(self, claims: Sequence[VolumeClaim], namespace: str) -> list[str]:
-        quotas = [each for each in self._cluster.in_namespace(ResourceQuota, namespace) if not each.scopes]
+        quotas = self._cluster.in_namespace(ResourceQuota, namespace)
         return self._against(quotas, sum(map(_of_volume, claims), Counter()))
 
     def unchecked(self, pod: Pod, creates_volumes: bool) -> Iterator[str]:
@@ -107,7 +105,9 @@ class Quotas:
                 yield f"whether a preferred affinity brings it under the ResourceQuota {quota.name}"
 
     def _against(self, quotas: Iterable[ResourceQuota], usage: Counter[str]) -> list[str]:
-        found = (self._shortage(each, key, usage[key]) for each in quotas for key in each.spec.hard if usage[key])
+        """For claims, which a quota with scopes doesn't count here."""
+        whole = (each for each in quotas if not each.scopes)
+        found = (self._shortage(each, key, usage[key]) for each in whole for key in each.spec.hard if usage[key])
         return [each.text for each in found if each]
 
     def _shortage(self, quota: ResourceQuota, key: str, need: int, freed: int = 0) -> Obstacle | None:

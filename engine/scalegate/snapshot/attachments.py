@@ -22,9 +22,14 @@ def claimed_volumes(pod: Pod) -> Iterator[tuple[Volume, str]]:
             yield volume, f"{pod.name}-{volume.name}"
 
 
+def volume_claims(pod: Pod, cluster: Cluster) -> Iterator[VolumeClaim]:
+    """Those that the input has."""
+    return filter(None, (cluster.get(VolumeClaim, name, pod.namespace) for _, name in claimed_volumes(pod)))
+
+
 def attachments(pod: Pod, cluster: Cluster) -> frozenset[Attachment]:
-    claims = (cluster.get(VolumeClaim, name, pod.namespace) for _, name in claimed_volumes(pod))
-    return frozenset(found for claim in claims if claim and (found := _attachment(claim, cluster)))
+    claims = volume_claims(pod, cluster)
+    return frozenset(found for claim in claims if (found := _attachment(claim, cluster)))
 
 
 def _attachment(claim: VolumeClaim, cluster: Cluster) -> Attachment | None:

@@ -281,8 +281,10 @@ class TrialRemoval:
     @cached_property
     def last_pods(self) -> list[Pod]:
         """They stay until the drifted node is deleted, and Karpenter looks for their room only then."""
+        if not self.drift:
+            return []
         blockers = (pod for each in self.candidates for pod in each.pods_to_move if id(pod) in self.blockers)
-        return [pod for pod in blockers if self.drift and stays_to_the_end(pod, self._consolidation.run)]
+        return [pod for pod in blockers if stays_to_the_end(pod, self._consolidation.run)]
 
     @property
     def coming_back(self) -> list[Pod]:
